@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/ready
+	$(BIN)/certify check examples/grid.uai
+
+test: .venv/ready .venv/kernels
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/ready .venv/kernels
+	$(BIN)/python -m benchmarks
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# numba's cache does not notice a change in a file that a kernel calls into.
+.venv/kernels: $(wildcard certify/model/*.py certify/proof/*.py) | .venv/ready
+	find certify -name '*.nb[ic]' -delete
+	touch $@

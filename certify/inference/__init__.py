@@ -1,0 +1,1 @@
+"""Belief propagation and its relatives, in plain floating point. Nothing here is trusted."""

@@ -1,0 +1,1 @@
+"""The immutable factor graph, its builders, and the operations on it that never round."""

@@ -1,0 +1,53 @@
+"""Array types, and helpers for ragged arrays stored flat."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from certify.model.errors import ModelError
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+MAX_INDEX = 2**31 - 1
+
+
+def frozen(array: Array) -> Array:
+    """Marks `array` read-only and returns it."""
+    array.flags.writeable = False
+    return array
+
+
+def indices(values: ArrayLike) -> Indices:
+    """Read-only int32 indices. One array type everywhere means one compilation a kernel."""
+    return frozen(np.ascontiguousarray(values, dtype=np.int32))
+
+
+def starts(sizes: ArrayLike) -> Indices:
+    """Where consecutive runs of these sizes start, with the total last."""
+    sizes = np.asarray(sizes)
+    if sizes.sum(dtype=np.float64) > MAX_INDEX:
+        raise ModelError(f"the model needs an array of more than {MAX_INDEX:,} entries")
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int32)
+    np.cumsum(sizes, out=offsets[1:], dtype=np.int32)
+    return frozen(offsets)
+
+
+def owners(offsets: Indices) -> Indices:
+    """The run that each position belongs to."""
+    return indices(np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets)))
+
+
+def positions(offsets: Indices, runs: NDArray[np.integer]) -> Indices:
+    """The positions of the chosen runs, one run after another."""
+    sizes = offsets[runs + 1] - offsets[runs]
+    packed = starts(sizes)
+    return indices(np.repeat(offsets[runs] - packed[:-1], sizes) + np.arange(packed[-1]))
+
+
+def renumbered(kept: Mask) -> Indices:
+    """The new number of each kept item, in the old order."""
+    return indices(np.cumsum(kept, dtype=np.int32) - 1)

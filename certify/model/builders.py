@@ -1,0 +1,147 @@
+"""Ising and Potts models from coupling matrices and lattices."""
+
+from collections.abc import Hashable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from certify.model.arrays import Floats, Indices, indices, starts
+from certify.model.errors import ModelError
+from certify.model.graph import FactorGraph
+from certify.model.validation import real_array
+from certify.model.wiring import Wiring
+
+_SPINS = np.array([-1.0, 1.0])
+
+
+def ising(J: Any, h: ArrayLike = 0.0, *, names: Sequence[Hashable] | None = None) -> FactorGraph:
+    """p(s) ∝ exp(Σ_{i<j} J_ij s_i s_j + Σ h_i s_i), where state 0 is s = −1.
+
+    J is symmetric, dense or sparse; its diagonal only adds a constant and is ignored.
+    Each non-zero coupling is a factor, row by row, followed by each non-zero field.
+
+    >>> ising([[0, 1], [1, 0]], h=[0.5, 0])
+    FactorGraph(2 variables, 2 factors)
+    """
+    count, pairs, couplings = _edges(J)
+    return ising_from_edges(count, pairs, couplings, h, names=names)
+
+
+def ising_from_edges(
+    count: int,
+    pairs: Indices,
+    couplings: Floats,
+    h: ArrayLike = 0.0,
+    *,
+    names: Sequence[Hashable] | None = None,
+) -> FactorGraph:
+    """An Ising model with one factor for each row of `pairs`, repeats included."""
+    fields = _fields(h, (count,))[:, None] * _SPINS
+    return _pairwise(pairs, couplings, np.outer(_SPINS, _SPINS), fields, names)
+
+
+def potts(
+    J: Any, states: int, h: ArrayLike = 0.0, *, names: Sequence[Hashable] | None = None
+) -> FactorGraph:
+    """p(x) ∝ exp(Σ_{i<j} J_ij [x_i = x_j] + Σ h_i(x_i)), with h of shape (n, states).
+
+    >>> potts(0.4 * lattice(2, 2), states=3)
+    FactorGraph(4 variables, 4 factors)
+    """
+    if not isinstance(states, Integral) or states < 1:
+        raise ModelError(f"the number of states must be a positive integer, not {states!r}")
+    count, pairs, couplings = _edges(J)
+    return _pairwise(pairs, couplings, np.eye(states), _fields(h, (count, states)), names)
+
+
+def lattice(rows: int, columns: int | None = None, *, periodic: bool = False) -> sparse.csr_array:
+    """The adjacency matrix of a square lattice, numbered row by row.
+
+    A periodic side shorter than 3 does not wrap, since its ends are neighbours already.
+    """
+    columns = rows if columns is None else columns
+    if not all(isinstance(side, Integral) and side > 0 for side in (rows, columns)):
+        raise ModelError(f"a lattice needs positive whole sides, not {rows!r} and {columns!r}")
+
+    def line(length: int) -> sparse.csr_array:
+        forward = sparse.eye_array(length, k=1, format="csr")
+        if periodic and length > 2:
+            forward = forward + sparse.eye_array(length, k=length - 1)
+        return forward + forward.T
+
+    return sparse.csr_array(sparse.kronsum(line(columns), line(rows), format="csr"))
+
+
+def grid(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
+    """The Ising model with coupling J on an open square lattice."""
+    return ising(J * lattice(rows, columns), h)
+
+
+def torus(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
+    """The Ising model with coupling J on a periodic square lattice."""
+    return ising(J * lattice(rows, columns, periodic=True), h)
+
+
+def _edges(J: Any) -> tuple[int, Indices, Floats]:
+    if not sparse.issparse(J):
+        J = real_array(J, "J")
+    if J.ndim != 2 or J.shape[0] != J.shape[1] or J.dtype.kind == "c":
+        raise ModelError(f"J must be a real square matrix, but has shape {J.shape}")
+    matrix = sparse.csr_array(J, dtype=np.float64)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    if not np.isfinite(matrix.data).all():
+        raise ModelError("J has an entry that is NaN or infinite")
+    lopsided = matrix != matrix.T
+    if lopsided.nnz:
+        i, j = (axis[0] for axis in lopsided.nonzero())
+        raise ModelError(
+            f"J must be symmetric, but J[{i}, {j}] = {matrix[i, j]} "
+            f"and J[{j}, {i}] = {matrix[j, i]}"
+        )
+    rows = np.repeat(np.arange(J.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    upper = np.flatnonzero((rows < matrix.indices) & (matrix.data != 0))
+    pairs = np.column_stack([rows[upper], matrix.indices[upper]])
+    return J.shape[0], indices(pairs), matrix.data[upper]
+
+
+def _fields(h: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    fields = real_array(h, "h")
+    try:
+        return np.broadcast_to(fields, shape)
+    except ValueError:
+        raise ModelError(f"h has shape {fields.shape}, but the model needs {shape}") from None
+
+
+def _pairwise(
+    pairs: Indices,
+    couplings: Floats,
+    pattern: Floats,
+    fields: Floats,
+    names: Sequence[Hashable] | None,
+) -> FactorGraph:
+    """Pair factors `coupling * pattern`, then a unary factor for each non-zero row of fields."""
+    count, states = fields.shape
+    if not np.isfinite(couplings).all():
+        raise ModelError("a coupling is NaN or infinite")
+    fielded = np.flatnonzero(fields.any(axis=1)) if fields.any() else np.empty(0, np.intp)
+    table_of = np.arange(len(couplings), dtype=np.int32)
+    if states > 2 or (couplings == couplings[:1]).all():
+        couplings, table_of = np.unique(couplings, return_inverse=True)  # type: ignore[assignment]
+    table_starts = starts(np.repeat([states**2, states], [len(couplings), len(fielded)]))
+    entries = np.empty(table_starts[-1])
+    split = len(couplings) * pattern.size
+    np.multiply.outer(couplings, pattern.ravel(), out=entries[:split].reshape(-1, pattern.size))
+    entries[split:] = fields[fielded].ravel()
+    wiring = Wiring(
+        np.full(count, states, dtype=np.int32),
+        starts(np.repeat(np.int32([2, 1]), [len(pairs), len(fielded)])),  # type: ignore[arg-type]
+        np.concatenate([np.ravel(pairs), fielded], dtype=np.int32),
+        np.concatenate([table_of, len(couplings) + np.arange(len(fielded))], dtype=np.int32),
+        table_starts,
+    )
+    return FactorGraph(wiring, entries, logarithmic=True, names=names)

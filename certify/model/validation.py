@@ -1,0 +1,84 @@
+"""What makes a model well formed."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from certify.model.arrays import Floats
+from certify.model.errors import ModelError
+from certify.model.wiring import Wiring
+
+# Sums of logarithms this large stay far from overflow.
+MAX_LOGARITHM = 1e100
+
+
+def real_array(values: ArrayLike, what: str) -> Floats:
+    """A float64 copy of `values`, which must be real numbers."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO":
+            return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ModelError(f"{what} is not a rectangular array of real numbers")
+
+
+def check_wiring(wiring: Wiring, entry_count: int, describe: Callable[[int], str]) -> None:
+    """Kernels do not check their indices, so this does."""
+    table_count = len(wiring.table_starts) - 1
+    for offsets, count, total in (
+        (wiring.scope_starts, wiring.factor_count, wiring.edge_count),
+        (wiring.table_starts, max(table_count, 0), entry_count),
+    ):
+        spans = len(offsets) == count + 1 and offsets[0] == 0 and offsets[-1] == total
+        if not spans or np.any(offsets[1:] < offsets[:-1]):
+            raise ModelError("the offsets of the scopes or tables do not match their contents")
+    if np.any(wiring.cardinalities < 1):
+        raise ModelError(f"variable number {np.argmin(wiring.cardinalities)} has no states")
+    for numbers, count, noun in (
+        (wiring.edge_variable, wiring.variable_count, "variable"),
+        (wiring.table_of, table_count, "table"),
+    ):
+        if len(numbers) and not 0 <= numbers.min() <= numbers.max() < count:
+            wrong = numbers[(numbers < 0) | (numbers >= count)][0]
+            raise ModelError(f"a factor names {noun} {wrong}, but there are only {count}")
+    if table_count and (
+        not wiring.factor_count
+        or np.any(wiring.table_of[wiring.table_user] != np.arange(table_count))
+    ):
+        raise ModelError("a table belongs to no factor")
+
+    from certify.model.scans import first_malformed_factor
+
+    factor, fault = first_malformed_factor(
+        wiring.cardinalities,
+        wiring.scope_starts,
+        wiring.edge_variable,
+        wiring.table_of,
+        wiring.table_starts,
+        wiring.table_user,
+    )
+    if fault:
+        faults = ("names a variable twice", "has a table of the wrong size or shape")
+        raise ModelError(f"{describe(factor)} {faults[fault - 1]}")
+
+
+def check_entries(
+    wiring: Wiring, entries: Floats, logarithmic: bool, describe: Callable[[int], str]
+) -> None:
+    least, most = (-MAX_LOGARITHM, MAX_LOGARITHM) if logarithmic else (0, np.finfo(float).max)
+    if entries.ndim != 1:
+        raise ModelError("the table entries must be one flat array")
+    if least <= entries.min(initial=0) and entries.max(initial=0) <= most:
+        return
+    legal = (least <= entries) & (entries <= most) | (logarithmic & (entries == -np.inf))
+    if not legal.all():
+        position = np.argmin(legal)
+        factor = wiring.table_user[np.searchsorted(wiring.table_starts, position, "right") - 1]
+        rule = (
+            f"logarithms must be -inf or at most {MAX_LOGARITHM:g} in size"
+            if logarithmic
+            else "potentials must be finite and not negative"
+        )
+        raise ModelError(f"{describe(factor)} has the entry {entries[position]}, but {rule}")

@@ -1,0 +1,68 @@
+"""A model's logarithms, enclosed, after merging, evidence and arc consistency."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from certify.model.arrays import Floats, Indices, Mask, frozen, indices
+from certify.model.graph import FactorGraph
+from certify.model.merging import hosts, merge_wiring
+from certify.model.scans import constant_tables
+from certify.model.support import live_states, slice_tables
+from certify.model.wiring import Wiring
+from certify.proof.rounding import EPSILON, down, log_down, log_up, sums_up, up
+
+
+@dataclass(frozen=True, eq=False)
+class Sliced:
+    """The graph on which BP runs, at T = 1.
+
+    Every variable has two live states or more, and every live state has a non-zero entry in
+    each of its factors. Factors keep the model's numbers, so some may have an empty scope.
+    A zero entry is -inf in both bounds, and every other bound is finite.
+    """
+
+    wiring: Wiring
+    lower: Floats
+    upper: Floats
+    constant: Mask  # for each table: all its entries are exactly equal
+    variables: Indices  # the model's number of each variable
+    alive: Mask  # for each state of the model
+
+    @property
+    def logs(self) -> Floats:
+        """The logarithms in plain floating point, for searches."""
+        return self.lower if self.lower is self.upper else frozen((self.lower + self.upper) / 2)
+
+
+@np.errstate(all="ignore")
+def slice_model(model: FactorGraph) -> Sliced:
+    """Raises `ModelError` where arc consistency shows that the model has probability zero."""
+    wiring, supplied = model.wiring, model.entries
+    lower = upper = supplied
+    if not model.logarithmic:
+        lower, upper = log_down(supplied), log_up(supplied)
+        lower[supplied == 1] = upper[supplied == 1] = 0
+        upper[supplied == 0] = -np.inf
+    if model.merge != "none":
+        wiring, target, source = merge_wiring(wiring, hosts(wiring, model.merge))
+        lower, upper = _sums(lower[source], upper[source], target, wiring.table_starts[-1])
+        supplied = np.where(lower == upper, lower, np.nan)
+    alive = live_states(model, wiring, upper > -np.inf)
+    variables = np.arange(model.variable_count, dtype=np.int32)
+    if not alive.all() or np.any(wiring.cardinalities == 1):
+        wiring, free, source = slice_tables(wiring, alive)
+        lower, upper, supplied = lower[source], upper[source], supplied[source]
+        variables = variables[free]
+    constant = constant_tables(wiring.table_starts, frozen(supplied))
+    return Sliced(wiring, frozen(lower), frozen(upper), constant, indices(variables), alive)
+
+
+def _sums(lower: Floats, upper: Floats, target: Indices, count: int) -> tuple[Floats, Floats]:
+    """Interval sums by target. A sum with one non-zero term is exact."""
+    terms = np.bincount(target, (lower != 0) | (upper != 0), count)
+    size = sums_up(np.maximum(np.abs(lower), np.abs(upper)), target, count)
+    error = up(size * (terms * EPSILON))
+    low, high = (np.bincount(target, ends, count).astype(float) for ends in (lower, upper))
+    rounds = (terms > 1) & (high > -np.inf)
+    return np.where(rounds, down(low - error), low), np.where(rounds, up(high + error), high)

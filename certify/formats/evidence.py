@@ -1,0 +1,77 @@
+"""Evidence: UAI `.evid` files in both dialects, and observations such as "smoke=yes"."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from certify.formats.source import STANDARD_INPUT, PathLike, decode, quoted, uncompressed_name
+from certify.formats.tokens import Tokens, without_comments
+from certify.model.errors import ModelError
+from certify.model.graph import UNOBSERVED, FactorGraph
+
+Observations = Mapping[Any, Any] | Iterable[str]
+
+
+def sibling_evidence(path: PathLike) -> Path | None:
+    """The evidence file beside a model file: `model.uai.evid`, or else `model.evid`."""
+    plain = uncompressed_name(path)
+    if path == STANDARD_INPUT or not plain.name:
+        return None
+    stems = (plain, Path(path), plain.with_suffix(""))
+    names = (Path(f"{stem}.evid{packing}") for stem in stems for packing in ("", ".gz", ".xz"))
+    return next((name for name in names if name.is_file()), None)
+
+
+def with_evidence_file(model: FactorGraph, data: bytes, sample: int | None) -> FactorGraph:
+    """`model` with one sample of an evidence file, which gives variables and states by number."""
+    tokens = Tokens(without_comments(decode(data)))
+    samples = _find_samples(tokens)
+    if sample is None and len(samples) == 1:
+        sample = 0
+    if not isinstance(sample, Integral) or not 0 <= sample < len(samples):
+        raise ModelError(
+            f"the file holds {len(samples)} evidence sample{'s' * (len(samples) > 1)}; "
+            f"pick one with the option sample, from 0 to {len(samples) - 1}"
+        )
+    first = samples[sample]
+    places = first + 1 + 2 * np.arange(int(tokens.values[first]))
+    variables = tokens.whole(places, "an observed variable", most=model.variable_count - 1)
+    states = tokens.whole(places + 1, "an observed state")
+    exists = states < model.cardinalities[variables]
+    tokens.require(exists, places, "variable {} is observed in a state that it does not have")
+    observed = np.full(model.variable_count, UNOBSERVED, dtype=np.int32)
+    observed[variables] = states
+    tokens.require(observed[variables] == states, places, "variable {} is observed in two states")
+    return replace(model, observed=observed) if len(variables) else model
+
+
+def _find_samples(tokens: Tokens) -> list[int]:
+    """The place of each sample: a count k, then k pairs of variable and state."""
+    count = tokens.count(0, "the number of observations")
+    if count == 0 or len(tokens) == 1 + 2 * count:
+        return [0]
+    bounds = tokens.records(1, count, 2)
+    if len(bounds) <= count or bounds[-1] != len(tokens):
+        rest = f"the {len(tokens) - 1} numbers after it"
+        raise tokens.error(0, f"the count is {{}}, but {rest} are not that many pairs or samples")
+    return list(bounds[:-1].tolist())
+
+
+def with_observations(model: FactorGraph, observations: Observations) -> FactorGraph:
+    """`model` with a mapping from variable to state, or with texts "variable=state"."""
+    if isinstance(observations, Mapping):
+        return model.observe(observations) if observations else model
+    texts = [observations] if isinstance(observations, str) else observations
+    if not isinstance(texts, Iterable):
+        raise ModelError(f"observations are a mapping or texts variable=state, not {texts!r}")
+    for text in texts:
+        if not isinstance(text, str) or "=" not in text:
+            raise ModelError(f"an observation is written variable=state, not {quoted(str(text))}")
+        # States such as ">=7.5" contain the sign too.
+        variable, _, state = text.partition("=")
+        model = model.observe({variable.strip(): state.strip()})
+    return model

@@ -19,8 +19,7 @@ _THREADED_WORK = 400_000
 
 def kernel(function: Function) -> Function:
     """Compiles with IEEE arithmetic (no fastmath), cached on disk, without the GIL."""
-    compiler: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
-    return cast(Function, compiler(function))
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
 def inlined(function: Function) -> Function:

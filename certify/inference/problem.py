@@ -1,8 +1,14 @@
 """The floating-point problem that every solver in this package works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from certify.model.arrays import Floats, frozen
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from certify.inference.ragged import shifted, spans
+from certify.model.arrays import Floats, Indices, frozen, indices
 from certify.model.wiring import Wiring
 
 
@@ -25,3 +31,79 @@ class Problem:
     def __post_init__(self) -> None:
         frozen(self.logs)
         frozen(self.fields)
+
+    @cached_property
+    def has_zeros(self) -> bool:
+        return bool(self.logs.min(initial=0) == -np.inf)
+
+    @cached_property
+    def is_binary_pairwise(self) -> bool:
+        wiring = self.wiring
+        binary = len(self.fields) == 2 * wiring.variable_count
+        return binary and wiring.edge_count == 2 * wiring.factor_count
+
+    @cached_property
+    def potentials(self) -> Floats:
+        """The tables, each divided by its largest entry. Small entries may underflow."""
+        return frozen(np.exp(shifted(self.logs, self.wiring.table_starts)))
+
+    @cached_property
+    def log_range(self) -> float:
+        """A bound on the log-ratios of every belief and message that a sweep can produce."""
+        wiring = self.wiring
+        loads = spans(self.fields, wiring.state_starts)
+        tables = spans(self.logs, wiring.table_starts)[wiring.table_of]
+        loads += np.bincount(wiring.edge_variable, np.repeat(tables, wiring.arities), len(loads))
+        return float(loads.max(initial=0))
+
+    @cached_property
+    def largest_table(self) -> int:
+        return int(np.diff(self.wiring.table_starts).max(initial=1))
+
+    @cached_property
+    def sweep_work(self) -> int:
+        """Roughly the elementary steps of one sweep."""
+        wiring = self.wiring
+        entries = np.diff(wiring.table_starts)[wiring.table_of].sum(dtype=np.int64)
+        return int(entries) + len(self.fields) + 1
+
+    @cached_property
+    def drift_depth(self) -> float:
+        """A log-ratio that all the tables together cannot account for; inf without zeros.
+
+        A message gets this deep only by counting the same evidence round a loop again and again.
+        """
+        if not self.has_zeros:
+            return np.inf
+        wiring = self.wiring
+        logs = shifted(self.logs, wiring.table_starts)
+        tables = spans(np.where(logs > -np.inf, logs, 0), wiring.table_starts)[wiring.table_of]
+        fields = spans(self.fields, wiring.state_starts)
+        return float(100 + 2 * (tables.sum() + fields.sum() + np.log(wiring.cardinalities).sum()))
+
+    def _graph(self, roots: Indices) -> sparse.csr_array:
+        """The factors, then the variables, then one more node that is joined to `roots`."""
+        wiring = self.wiring
+        ends = np.concatenate([wiring.edge_variable, roots]) + wiring.factor_count
+        rows = np.pad(wiring.scope_starts, (0, wiring.variable_count + 1), mode="edge")
+        rows[-1] = len(ends)
+        return sparse.csr_array((np.ones(len(ends)), ends, rows), shape=(len(rows) - 1,) * 2)
+
+    @cached_property
+    def _roots(self) -> Indices:
+        """One variable of each component."""
+        _, component = csgraph.connected_components(self._graph(indices([])), directed=False)
+        return indices(np.unique(component[self.wiring.factor_count : -1], return_index=True)[1])
+
+    @cached_property
+    def is_forest(self) -> bool:
+        wiring = self.wiring
+        trees = wiring.factor_count + wiring.variable_count - wiring.edge_count
+        return trees >= 0 and trees == len(self._roots)
+
+    @cached_property
+    def breadth_first(self) -> Indices:
+        """The factors, in order of their distance from one variable of each component."""
+        graph = self._graph(self._roots)
+        order = csgraph.breadth_first_order(graph, graph.shape[0] - 1, False, False)
+        return indices(order[order < self.wiring.factor_count])

@@ -1,0 +1,236 @@
+"""The sweep as a map on log-ratios, its derivative, and linear systems with that derivative.
+
+*Ratios* are the log-messages m(a) − m(0) for a > 0, in the order of the messages. In them
+
+    Jacobian = C (SᵀP S − I),
+
+where S sums ratios into their variables, P holds the variables' powers (1 in BP), and C has one
+block a factor: how the messages that leave it answer those that arrive.
+"""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph, linalg
+
+from certify.inference import loops
+from certify.inference.messages import cavities, message_sums
+from certify.inference.problem import Problem
+from certify.inference.ragged import shifted
+from certify.inference.sweeper import Sweeper
+from certify.model.arrays import Floats, Indices, owners, positions, starts
+
+# Up to this many ratios, dense algebra is quicker than setting up sparse matrices.
+_DENSE = 120
+# Elimination costs: up to the first GMRES is not worth a try, beyond the second it is all we have.
+_CHEAP_ELIMINATION, _DEAR_ELIMINATION = 3e8, 2e10
+# Hard constraints make I + C singular.
+_BLOCK_SHIFT = 1e-11
+
+
+class Linearisation:
+    """The sweep of one problem. `fields` may be replaced between calls."""
+
+    def __init__(self, problem: Problem, powers: Floats | None = None) -> None:
+        wiring = problem.wiring
+        self.problem, self.powers, self.fields = problem, powers, problem.fields
+        self._edge_starts = wiring.message_starts - np.arange(wiring.edge_count + 1, dtype=np.int32)
+        edge = owners(self._edge_starts)
+        self.size = len(edge)
+        self._entry = np.arange(self.size) + edge + 1
+        self._reference = wiring.message_starts[edge]
+        self._variable = wiring.edge_variable[edge]
+        self._node = wiring.message_state[self._entry] - self._variable - 1
+        self._block_starts = self._edge_starts[wiring.scope_starts]
+        self._block_sizes = np.diff(self._block_starts)
+        self._power = np.ones(self.size) if powers is None else powers[self._variable]
+
+    @property
+    def gain_count(self) -> int:
+        """The entries of C, which a derivative must hold in memory."""
+        return int(np.square(self._block_sizes, dtype=np.int64).sum())
+
+    def ratios(self, messages: Floats) -> Floats:
+        return messages[self._entry] - messages[self._reference]
+
+    def spread_out(self, ratios: Floats) -> Floats:
+        """In the layout of messages, with 0 for each reference state."""
+        messages = np.zeros(self.problem.wiring.message_starts[-1])
+        messages[self._entry] = ratios
+        return messages
+
+    def messages(self, ratios: Floats) -> Floats:
+        return shifted(self.spread_out(ratios), self.problem.wiring.message_starts)
+
+    def defect(self, ratios: Floats) -> tuple[Floats, float]:
+        """sweep(ratios) − ratios, and the residual."""
+        sweeper = Sweeper(
+            self.problem, self.messages(ratios), powers=self.powers, fields=self.fields
+        )
+        residual = float(sweeper.sweep(1)[0])
+        return self.ratios(sweeper.messages()) - ratios, residual
+
+    def gains(self, ratios: Floats) -> Floats:
+        """The blocks of C, one after another."""
+        problem, wiring = self.problem, self.problem.wiring
+        messages = self.messages(ratios)
+        sums = message_sums(problem, messages)
+        if self.powers is not None:
+            sums *= self.powers.repeat(wiring.cardinalities)
+        totals = shifted(self.fields + sums, wiring.state_starts)
+        gains = np.empty(self.gain_count)
+        loops.factor_gains(
+            gains,
+            cavities(problem, totals, messages),
+            problem.logs,
+            wiring.scope_starts,
+            wiring.table_of,
+            wiring.table_starts,
+            wiring.message_starts,
+            problem.largest_table,
+        )
+        return gains
+
+    def jacobian(self, gains: Floats) -> sparse.csr_array:
+        """A variable of degree n contributes n² entries; `operator` has no such cost."""
+        blocks = self._blocks(gains)
+        return sparse.csr_array((blocks @ self._spreading) @ self._summing - blocks)
+
+    def operator(self, gains: Floats) -> linalg.LinearOperator:
+        """The Jacobian, as a product."""
+        blocks, summing, spreading = self._blocks(gains), self._summing, self._spreading
+        return linalg.LinearOperator(
+            (self.size, self.size), lambda x: blocks @ (spreading @ (summing @ x) - x), dtype=float
+        )
+
+    def dense_jacobian(self, gains: Floats) -> Floats:
+        rows, columns = self._pattern
+        blocks = np.zeros((self.size, self.size))
+        blocks[owners(rows), columns] = gains
+        return blocks @ ((self._node[:, None] == self._node) * self._power) - blocks
+
+    def solve(self, gains: Floats, defect: Floats) -> Floats | None:
+        """δ with (I − Jacobian) δ = defect; only roughly on large graphs. None if singular."""
+        try:
+            if self.size <= _DENSE:
+                return np.linalg.solve(np.eye(self.size) - self.dense_jacobian(gains), defect)
+            if self.elimination_cost > _CHEAP_ELIMINATION:
+                jacobian = self.operator(gains)
+                system = linalg.LinearOperator(
+                    jacobian.shape, lambda x: x - jacobian @ x, dtype=float
+                )
+                step, failed = linalg.gmres(system, defect, rtol=1e-4, restart=50, maxiter=3)
+                if not failed or self.elimination_cost > _DEAR_ELIMINATION:
+                    return np.asarray(step)
+            return self._eliminate(gains, defect)
+        except (np.linalg.LinAlgError, RuntimeError):  # SuperLU raises the latter
+            return None
+
+    def _eliminate(self, gains: Floats, defect: Floats) -> Floats:
+        """With y = Sδ and K = (I + C)⁻¹:  (I − S K C SᵀP) y = S K defect,  δ = K (defect + C SᵀP y)."""
+        inverse, answer = np.empty_like(gains), np.empty_like(gains)
+        for size, where in self._blocks_by_size:
+            blocks = gains[where].reshape(-1, size, size)
+            inverted = np.linalg.inv(blocks + (1 + _BLOCK_SHIFT) * np.eye(size))
+            inverse[where], answer[where] = inverted.ravel(), (inverted @ blocks).ravel()
+        rows, columns = self._pattern
+        count = self._summing.shape[0]
+        diagonal = np.arange(count)
+        system = sparse.csc_array(
+            (
+                np.concatenate([-answer * self._power[columns], np.ones(count)]),
+                (
+                    np.concatenate([self._node.repeat(np.diff(rows)), diagonal]),
+                    np.concatenate([self._node[columns], diagonal]),
+                ),
+            )
+        )
+        direct = self._blocks(inverse) @ defect
+        totals = linalg.splu(system).solve(self._summing @ direct)
+        return np.asarray(direct + self._blocks(answer) @ (self._spreading @ totals))
+
+    @cached_property
+    def elimination_cost(self) -> float:
+        """Roughly the operations of a sparse LU factorisation, from a banded ordering."""
+        wiring = self.problem.wiring
+        marks = np.ones(wiring.edge_count)
+        shape = wiring.factor_count, wiring.variable_count
+        scopes = sparse.csr_array((marks, wiring.edge_variable, wiring.scope_starts), shape=shape)
+        neighbours = sparse.csr_array(scopes.T @ scopes + sparse.eye_array(shape[1]))
+        order = csgraph.reverse_cuthill_mckee(neighbours, symmetric_mode=True)
+        place = np.argsort(order)
+        enters = np.minimum.reduceat(place[neighbours.indices], neighbours.indptr[:-1])
+        unknowns = wiring.cardinalities - 1.0
+        front = (
+            np.cumsum(np.bincount(enters, unknowns, shape[1]) - unknowns[order]) + unknowns[order]
+        )
+        return float(unknowns[order] @ front**2)
+
+    @cached_property
+    def _pattern(self) -> tuple[Indices, Indices]:
+        factor = owners(self._block_starts)
+        return starts(self._block_sizes[factor]), positions(self._block_starts, factor)
+
+    @cached_property
+    def _blocks_by_size(self) -> list[tuple[int, Indices]]:
+        offsets, sizes = starts(self._block_sizes**2), self._block_sizes
+        return [(int(s), positions(offsets, np.flatnonzero(sizes == s))) for s in np.unique(sizes)]
+
+    def _blocks(self, entries: Floats) -> sparse.csr_array:
+        rows, columns = self._pattern
+        return sparse.csr_array((entries, columns, rows), shape=(self.size, self.size))
+
+    @cached_property
+    def _spreading(self) -> sparse.csr_array:
+        """SᵀP."""
+        shape = self.size, len(self.problem.fields) - self.problem.wiring.variable_count
+        return sparse.csr_array((self._power, self._node, np.arange(self.size + 1)), shape=shape)
+
+    @cached_property
+    def _summing(self) -> sparse.csr_array:
+        """S."""
+        return sparse.csr_array(self._spreading.T > 0, dtype=float)
+
+
+def jacobian(problem: Problem, messages: Floats) -> sparse.csr_array:
+    """The derivative of one undamped parallel sweep, in the log-ratios against state 0."""
+    sweep = Linearisation(problem)
+    return sweep.jacobian(sweep.gains(sweep.ratios(messages)))
+
+
+def dominant_direction(
+    problem: Problem, messages: Floats, *, by: Literal["real part", "modulus"] = "real part"
+) -> tuple[complex, Floats]:
+    """The Jacobian's leading eigenvalue, and its direction as log-messages of largest size 1.
+
+    Other fixed points branch off where a real eigenvalue passes 1, and undamped BP leaves where
+    a modulus does. Both results are estimates where the spectrum is too crowded for ARPACK.
+    """
+    sweep = Linearisation(problem)
+    if not sweep.size:
+        return 0j, np.empty(0)
+    gains = sweep.gains(sweep.ratios(messages))
+    if sweep.size <= _DENSE:
+        values, vectors = np.linalg.eig(sweep.dense_jacobian(gains))
+    else:
+        values, vectors = _leading_pair(sweep.operator(gains), by == "modulus")
+    best = np.argmax(np.abs(values) if by == "modulus" else values.real)
+    vector = vectors[:, best]
+    return complex(values[best]), sweep.spread_out((vector / vector[np.abs(vector).argmax()]).real)
+
+
+def _leading_pair(operator: linalg.LinearOperator, by_modulus: bool) -> tuple[Floats, Floats]:
+    vector = np.random.default_rng(0).random(operator.shape[0])
+    try:
+        which = "LM" if by_modulus else "LR"
+        return linalg.eigs(operator, 1, which=which, v0=vector, tol=1e-6, maxiter=50)  # type: ignore[no-any-return]
+    except linalg.ArpackError:
+        # Power iteration; adding the identity favours large real parts.
+        for _ in range(200):
+            image = operator @ vector + (0 if by_modulus else vector)
+            if not image.any():
+                break
+            vector = image / np.linalg.norm(image)
+        return np.array([vector @ (operator @ vector) / (vector @ vector)]), vector[:, None]

@@ -1,0 +1,64 @@
+"""Messages to start from, and the beliefs that messages stand for."""
+
+import numpy as np
+
+from certify.inference.problem import Problem
+from certify.inference.ragged import normalised, shifted
+from certify.inference.sweeper import Sweeper
+from certify.model.arrays import Floats
+from certify.model.errors import ModelError
+
+# How far below the best state a guess puts a state that it rules out.
+_RULED_OUT = 50.0
+
+
+def start_messages(problem: Problem, start: Floats | None) -> Floats:
+    """A checked copy of `start` with each message's largest entry 0; uniform for None."""
+    starts = problem.wiring.message_starts
+    if start is None:
+        return np.zeros(starts[-1])
+    start = np.asarray(start, dtype=np.float64)
+    if start.shape != (starts[-1],) or not np.isfinite(start).all():
+        raise ModelError(f"start must hold {starts[-1]} finite log-messages")
+    return shifted(start, starts)
+
+
+def random_messages(problem: Problem, rng: np.random.Generator, scale: float = 1.0) -> Floats:
+    """Independent normal log-messages with standard deviation `scale`."""
+    return scale * rng.standard_normal(problem.wiring.message_starts[-1])
+
+
+def messages_towards(problem: Problem, log_beliefs: Floats) -> Floats:
+    """What each factor would send if its variables' cavities were these log-beliefs.
+
+    They need not be normalised. -inf rules a state out, as far as positive messages can.
+    """
+    guess = shifted(np.asarray(log_beliefs, dtype=np.float64), problem.wiring.state_starts)
+    finite = guess > -np.inf
+    if not finite.all():
+        depth = (
+            _RULED_OUT + np.ptp(problem.logs[problem.logs > -np.inf]) if len(problem.logs) else 0
+        )
+        guess[~finite] = guess[finite].min() - depth
+    sweeper = Sweeper(problem, start_messages(problem, None), fields=guess, logarithmic=True)
+    sweeper.sweep(1)
+    return sweeper.messages()
+
+
+def message_sums(problem: Problem, messages: Floats) -> Floats:
+    """Σ_{I∋i} m_{I→i}(a), for each state a of each variable i."""
+    sums = np.zeros(len(problem.fields))
+    np.add.at(sums, problem.wiring.message_state, messages)
+    return sums
+
+
+def node_beliefs(problem: Problem, messages: Floats) -> Floats:
+    """Normalised log-beliefs, laid out by `wiring.state_starts`: equation (7)."""
+    return normalised(problem.fields + message_sums(problem, messages), problem.wiring.state_starts)
+
+
+def cavities(problem: Problem, log_beliefs: Floats, messages: Floats) -> Floats:
+    """The log variable-to-factor messages: equation (6)."""
+    result = log_beliefs[problem.wiring.message_state]
+    result -= messages
+    return result

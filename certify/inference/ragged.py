@@ -1,0 +1,39 @@
+"""Reductions over the consecutive runs of a flat array."""
+
+import numpy as np
+
+from certify.model.arrays import Floats, Indices
+
+
+def _reduced(operation: np.ufunc, values: Floats, starts: Indices) -> Floats:
+    """`operation.reduceat`, which is slow on short runs, with a short cut for those."""
+    count = len(starts) - 1
+    size = len(values) // max(count, 1)
+    if count < 256 or size > 4 or np.any(np.diff(starts) != size):
+        return operation.reduceat(values, starts[:-1])
+    result = values[::size].copy()
+    for offset in range(1, size):
+        operation(result, values[offset::size], out=result)
+    return result
+
+
+def spans(values: Floats, starts: Indices) -> Floats:
+    """The largest minus the smallest value of each run."""
+    return _reduced(np.maximum, values, starts) - _reduced(np.minimum, values, starts)
+
+
+def shifted(logs: Floats, starts: Indices) -> Floats:
+    """Each run, moved so that its largest entry is 0."""
+    return logs - _reduced(np.maximum, logs, starts).repeat(starts[1:] - starts[:-1])
+
+
+def log_sums(logs: Floats, starts: Indices) -> Floats:
+    """log Σ exp over each run."""
+    sums = _reduced(np.add, np.exp(shifted(logs, starts)), starts)
+    return _reduced(np.maximum, logs, starts) + np.log(sums)
+
+
+def normalised(logs: Floats, starts: Indices) -> Floats:
+    """Each run, moved so that its exponentials sum to 1."""
+    logs = shifted(logs, starts)
+    return logs - np.log(_reduced(np.add, np.exp(logs), starts)).repeat(starts[1:] - starts[:-1])

@@ -1,0 +1,126 @@
+"""Messages under iteration, held in the quickest form that their range allows."""
+
+from typing import Any
+
+import numpy as np
+
+from certify.inference import loops
+from certify.inference.problem import Problem
+from certify.inference.ragged import shifted
+from certify.model.arrays import Floats, indices
+from certify.model.kernels import in_parallel
+
+# Products of two numbers with logarithms in this range neither overflow nor underflow.
+_LINEAR_RANGE = 320.0
+# Elementary steps in one call of a kernel: a few hundredths of a second.
+_CALL_WORK = 2_000_000
+# Below this, a sweep is over before threads have started.
+_THREADED_WORK = 800_000
+_PARALLEL = indices([])
+_NO_POWERS = np.empty(0)
+
+
+class Sweeper:
+    """Sweeps log-messages whose largest entries are 0, and may overwrite them.
+
+    `powers` scale each variable's sum of messages, `fields` replace the problem's, and `floor`
+    bounds the log-messages below. Fields far wider than the problem's need `logarithmic`.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        messages: Floats,
+        *,
+        sequential: bool = False,
+        powers: Floats | None = None,
+        fields: Floats | None = None,
+        floor: float = -np.inf,
+        logarithmic: bool = False,
+    ) -> None:
+        wiring = problem.wiring
+        self._problem = problem
+        self._order = problem.breadth_first if sequential else _PARALLEL
+        self._backwards = True
+        self._linear = not logarithmic and _fits_linear_range(problem, messages)
+        self._odds = self._linear and problem.is_binary_pairwise
+        self._linear &= self._odds or powers is None
+        if self._odds:
+            messages = messages[1::2] - messages[::2]
+        self._state = np.exp(messages, out=messages) if self._linear else messages
+        self._fields = np.empty(wiring.variable_count if self._odds else len(problem.fields))
+        self.set_fields(problem.fields if fields is None else fields)
+        self._arguments: tuple[Any, ...] = (
+            self._state,
+            np.empty_like(self._fields),
+            self._fields,
+            _NO_POWERS if powers is None else powers,
+            problem.potentials,
+            wiring.edge_variable,
+            wiring.table_of,
+            wiring.variable_starts,
+            wiring.variable_edges,
+        )
+        self._loop: Any = loops.odds_sweeps if self._odds else loops.table_sweeps
+        if not self._odds:
+            self._arguments += (
+                wiring.scope_starts,
+                wiring.table_starts,
+                wiring.state_starts,
+                wiring.message_starts,
+                problem.logs,
+                self._linear,
+                float(floor),
+                problem.largest_table,
+            )
+
+    def set_fields(self, fields: Floats) -> None:
+        if self._odds:
+            fields = fields[1::2] - fields[::2]
+        else:
+            fields = shifted(fields, self._problem.wiring.state_starts)
+        self._fields[:] = np.exp(fields) if self._linear else fields
+
+    def messages(self) -> Floats:
+        """A copy of the log-messages."""
+        if not self._odds:
+            return np.log(self._state) if self._linear else self._state.copy()
+        log_odds = np.log(self._state)
+        messages = np.empty(2 * len(log_odds))
+        np.minimum(log_odds, 0, out=messages[1::2])
+        np.subtract(messages[1::2], log_odds, out=messages[::2])
+        return messages
+
+    def sweep(self, most: int, step: float = 1.0, tolerance: float = -1.0) -> Floats:
+        """At least one sweep and at most `most`, for a short while. Returns their residuals."""
+        work = self._problem.sweep_work
+        if work >= _THREADED_WORK and not len(self._order):
+            return np.array([self._threaded_sweep(float(step))])
+        residuals = np.empty(min(most, 1 + _CALL_WORK // work))
+        options = float(tolerance), float(step), self._order, self._backwards
+        done = self._loop(0, 0, loops.WHOLE_SWEEPS, residuals, *options, *self._arguments)
+        if step:
+            self._backwards ^= done % 2 == 1
+        return residuals[:done]
+
+    def residual(self) -> float:
+        """The undamped residual of the messages as they are."""
+        return float(self.sweep(1, step=0.0)[0])
+
+    def _threaded_sweep(self, step: float) -> float:
+        def one_pass(start: int, stop: int, which: int) -> float:
+            residual = np.empty(1)
+            self._loop(start, stop, which, residual, -1.0, step, _PARALLEL, False, *self._arguments)
+            return float(residual[0])
+
+        wiring, work = self._problem.wiring, self._problem.sweep_work
+        in_parallel(one_pass, wiring.variable_count, wiring.message_starts[-1], loops.VARIABLE_PASS)
+        return float(max(in_parallel(one_pass, wiring.factor_count, work, loops.FACTOR_PASS)))
+
+
+def _fits_linear_range(problem: Problem, messages: Floats) -> bool:
+    if problem.has_zeros:
+        return False
+    depth = -float(messages.min(initial=0))
+    start = depth * int(problem.wiring.degrees.max()) if depth else 0.0
+    return problem.log_range + start < _LINEAR_RANGE

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from certify.formats import as_model as as_model
     from certify.formats import read as read
     from certify.formats import sibling_evidence as sibling_evidence
+    from certify.inference.beliefs import Beliefs as Beliefs
+    from certify.inference.infer import infer as infer
     from certify.model.builders import grid as grid
     from certify.model.builders import ising as ising
     from certify.model.builders import lattice as lattice
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 # Names load on first use, so that nobody waits for a library they do not need.
 _MODULES = {
     "formats": ["as_model", "read", "sibling_evidence"],
+    "inference.beliefs": ["Beliefs"],
+    "inference.infer": ["infer"],
     "model.builders": ["grid", "ising", "lattice", "potts", "torus"],
     "model.errors": ["ModelError"],
     "model.graph": ["FactorGraph"],

@@ -13,15 +13,18 @@ from typing import Literal
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import linalg
 
 from certify.inference import loops
 from certify.inference.messages import cavities, message_sums
+from certify.inference.ordering import banded_order, neighbours
 from certify.inference.problem import Problem
 from certify.inference.ragged import shifted
 from certify.inference.sweeper import Sweeper
 from certify.model.arrays import Floats, Indices, owners, positions, starts
 
+# Entries of C that fit comfortably in memory.
+MAX_GAINS = 60_000_000
 # Up to this many ratios, dense algebra is quicker than setting up sparse matrices.
 _DENSE = 120
 # Elimination costs: up to the first GMRES is not worth a try, beyond the second it is all we have.
@@ -51,6 +54,19 @@ class Linearisation:
     def gain_count(self) -> int:
         """The entries of C, which a derivative must hold in memory."""
         return int(np.square(self._block_sizes, dtype=np.int64).sum())
+
+    @cached_property
+    def step_cost(self) -> float:
+        """Roughly the sweeps that take as long as one step of Newton's method."""
+        if self.gain_count > MAX_GAINS:
+            return np.inf
+        if self.size <= _DENSE:
+            return 50.0
+        inversions = float(np.sum(self._block_sizes**3.0))
+        work = (
+            20 * self.gain_count + (inversions + min(self.elimination_cost, _DEAR_ELIMINATION)) / 10
+        )
+        return work / self.problem.sweep_work
 
     def ratios(self, messages: Floats) -> Floats:
         return messages[self._entry] - messages[self._reference]
@@ -155,17 +171,8 @@ class Linearisation:
     def elimination_cost(self) -> float:
         """Roughly the operations of a sparse LU factorisation, from a banded ordering."""
         wiring = self.problem.wiring
-        marks = np.ones(wiring.edge_count)
-        shape = wiring.factor_count, wiring.variable_count
-        scopes = sparse.csr_array((marks, wiring.edge_variable, wiring.scope_starts), shape=shape)
-        neighbours = sparse.csr_array(scopes.T @ scopes + sparse.eye_array(shape[1]))
-        order = csgraph.reverse_cuthill_mckee(neighbours, symmetric_mode=True)
-        place = np.argsort(order)
-        enters = np.minimum.reduceat(place[neighbours.indices], neighbours.indptr[:-1])
         unknowns = wiring.cardinalities - 1.0
-        front = (
-            np.cumsum(np.bincount(enters, unknowns, shape[1]) - unknowns[order]) + unknowns[order]
-        )
+        order, front = banded_order(neighbours(wiring), unknowns)
         return float(unknowns[order] @ front**2)
 
     @cached_property

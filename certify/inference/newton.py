@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certify.inference.linearisation import Linearisation
+from certify.inference.linearisation import MAX_GAINS, Linearisation
 from certify.inference.linearisation import dominant_direction as dominant_direction
 from certify.inference.linearisation import jacobian as jacobian
 from certify.inference.messages import start_messages
@@ -11,8 +11,6 @@ from certify.inference.problem import Problem
 from certify.inference.propagation import has_drifted
 from certify.model.arrays import Floats
 
-# Entries of the derivative that fit comfortably in memory.
-MAX_GAINS = 60_000_000
 # The derivative says little about log-ratios further away than this; the reach then adapts.
 _REACH = 4.0
 _HALVINGS = 12

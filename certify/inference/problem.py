@@ -9,6 +9,7 @@ from scipy.sparse import csgraph
 
 from certify.inference.ragged import shifted, spans
 from certify.model.arrays import Floats, Indices, frozen, indices
+from certify.model.topology import component_roots
 from certify.model.wiring import Wiring
 
 
@@ -81,19 +82,11 @@ class Problem:
         fields = spans(self.fields, wiring.state_starts)
         return float(100 + 2 * (tables.sum() + fields.sum() + np.log(wiring.cardinalities).sum()))
 
-    def _graph(self, roots: Indices) -> sparse.csr_array:
-        """The factors, then the variables, then one more node that is joined to `roots`."""
-        wiring = self.wiring
-        ends = np.concatenate([wiring.edge_variable, roots]) + wiring.factor_count
-        rows = np.pad(wiring.scope_starts, (0, wiring.variable_count + 1), mode="edge")
-        rows[-1] = len(ends)
-        return sparse.csr_array((np.ones(len(ends)), ends, rows), shape=(len(rows) - 1,) * 2)
-
     @cached_property
     def _roots(self) -> Indices:
         """One variable of each component."""
-        _, component = csgraph.connected_components(self._graph(indices([])), directed=False)
-        return indices(np.unique(component[self.wiring.factor_count : -1], return_index=True)[1])
+        roots = component_roots(self.wiring)
+        return indices(np.flatnonzero(roots == np.arange(len(roots))))
 
     @cached_property
     def is_forest(self) -> bool:
@@ -104,6 +97,12 @@ class Problem:
     @cached_property
     def breadth_first(self) -> Indices:
         """The factors, in order of their distance from one variable of each component."""
-        graph = self._graph(self._roots)
-        order = csgraph.breadth_first_order(graph, graph.shape[0] - 1, False, False)
-        return indices(order[order < self.wiring.factor_count])
+        # The nodes are the factors, the variables, and a source that is joined to the roots.
+        wiring = self.wiring
+        source = wiring.factor_count + wiring.variable_count
+        ends = np.concatenate([wiring.edge_variable, self._roots]) + wiring.factor_count
+        rows = np.pad(wiring.scope_starts, (0, wiring.variable_count + 1), mode="edge")
+        rows[-1] = len(ends)
+        graph = sparse.csr_array((np.ones(len(ends)), ends, rows), shape=(source + 1, source + 1))
+        order = csgraph.breadth_first_order(graph, source, False, return_predecessors=False)
+        return indices(order[order < wiring.factor_count])

@@ -1,0 +1,175 @@
+"""The result of inference, in the model's own variables and states."""
+
+import operator
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from certify.inference.bethe import log_partition
+from certify.inference.exact import Exact
+from certify.inference.folding import Folded
+from certify.inference.messages import node_beliefs
+from certify.inference.outcome import Run, Status
+from certify.model.arrays import Floats
+from certify.model.errors import ModelError
+from certify.model.graph import FactorGraph
+
+
+class Marginals(Mapping[Hashable, Floats]):
+    """Each variable's probabilities, by its name."""
+
+    def __init__(self, model: FactorGraph, probabilities: Floats) -> None:
+        self._model, self._probabilities = model, probabilities
+
+    def __getitem__(self, variable: Hashable) -> Floats:
+        model, starts = self._model, self._model.wiring.state_starts
+        if model.names is None and isinstance(variable, int | np.integer):
+            number = int(variable)
+            if not 0 <= number < model.variable_count:
+                raise KeyError(variable)
+        else:
+            try:
+                number = model.number(variable)
+            except ModelError as error:
+                raise KeyError(str(error)) from None
+        return self._probabilities[starts[number] : starts[number + 1]]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._model.variables)
+
+    def __len__(self) -> int:
+        return self._model.variable_count
+
+    def __repr__(self) -> str:
+        shown = [f"{name!r}: {self[name]}" for name in self._model.variables[:6]]
+        return "{" + ", ".join(shown) + ", ..." * (len(self) > 6) + "}"
+
+
+class FactorMarginals(Sequence[Floats]):
+    """Each factor's probabilities in the shape of its table, computed when asked for."""
+
+    def __init__(self, count: int, marginal: Callable[[int], Floats]) -> None:
+        self._factors, self._marginal = range(count), marginal
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._marginal(factor) for factor in self._factors[index]]
+        return self._marginal(self._factors[operator.index(index)])
+
+    def __len__(self) -> int:
+        return len(self._factors)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Beliefs:
+    """Marginals and log Z, with an account of how they were reached.
+
+    Where `converged` is false, they belong to the last messages and not to a fixed point.
+    """
+
+    algorithm: str  # the one whose result this is: "bp", "double-loop" or "exact"
+    temperature: float
+    _folded: Folded
+    _result: Run | Exact
+    attempts: tuple[tuple[str, Status], ...] = ()  # what `auto` tried, and how each run ended
+
+    @property
+    def model(self) -> FactorGraph:
+        return self._folded.model
+
+    @property
+    def status(self) -> Status:
+        return self._run.status
+
+    @property
+    def converged(self) -> bool:
+        return self._run.converged
+
+    @property
+    def residual(self) -> float:
+        """The largest change that an undamped sweep would make to a log-ratio of a message."""
+        return self._run.residual
+
+    @property
+    def sweeps(self) -> int:
+        return self._run.sweeps
+
+    @property
+    def history(self) -> Floats:
+        """The residual at each sweep of BP, or at each outer iteration of the double loop."""
+        return self._run.history
+
+    @property
+    def free_energies(self) -> Floats | None:
+        """The Bethe free energy at each outer iteration of the double loop."""
+        energies = self._run.free_energies
+        return None if energies is None else energies - self._folded.log_constant
+
+    @property
+    def messages(self) -> Floats | None:
+        """The log factor-to-variable messages on the simplified graph; None after elimination."""
+        return self._result.messages if isinstance(self._result, Run) else None
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """All the marginals, one variable after another."""
+        return self._folded.probabilities(self._nodes)
+
+    @cached_property
+    def marginals(self) -> Marginals:
+        return Marginals(self.model, self.probabilities)
+
+    @property
+    def factor_marginals(self) -> FactorMarginals:
+        return FactorMarginals(self.model.factor_count, self._factor_marginal)
+
+    @cached_property
+    def log_z(self) -> float:
+        """The natural logarithm of Z, or its Bethe estimate. Evidence restricts the sum."""
+        if isinstance(self._result, Exact):
+            return self._folded.log_constant + self._result.log_z
+        return self._folded.log_constant + log_partition(
+            self._folded.problem, self._result.messages
+        )
+
+    def errors(self, exact: "Beliefs") -> Floats:
+        """For each variable, the largest difference from `exact` in any of its probabilities."""
+        if not np.array_equal(self.model.cardinalities, exact.model.cardinalities):
+            raise ModelError("the two sets of beliefs are about different variables")
+        differences = np.abs(self.probabilities - exact.probabilities)
+        return np.maximum.reduceat(differences, self.model.wiring.state_starts[:-1])
+
+    def __repr__(self) -> str:
+        return f"Beliefs({self.algorithm}, {self.status}, log_z={self.log_z:.6g})"
+
+    @cached_property
+    def _run(self) -> Run:
+        if isinstance(self._result, Run):
+            return self._result
+        return Run(np.empty(0), 0.0, Status.CONVERGED, 0, np.empty(0))
+
+    @cached_property
+    def _nodes(self) -> Floats:
+        if isinstance(self._result, Exact):
+            return self._result.nodes
+        return node_beliefs(self._folded.problem, self._result.messages)
+
+    def _factor_marginal(self, factor: int) -> Floats:
+        return self._folded.factor_marginal(factor, self.probabilities, self._factor_belief)
+
+    def _factor_belief(self, factor: int) -> Floats:
+        """Equation (5), for one factor of the problem."""
+        if isinstance(self._result, Exact):
+            return self._result.factors[factor]
+        problem, wiring = self._folded.problem, self._folded.problem.wiring
+        joint = np.zeros(())
+        for edge, variable in enumerate(wiring.scope(factor), wiring.scope_starts[factor]):
+            belief = self._nodes[slice(*wiring.state_starts[variable : variable + 2])]
+            message = self._result.messages[slice(*wiring.message_starts[edge : edge + 2])]
+            joint = np.add.outer(joint, belief - message)
+        joint = joint.ravel() + problem.logs[wiring.table_slice(factor)]
+        weights: Floats = np.exp(joint - joint.max())
+        return weights / weights.sum()

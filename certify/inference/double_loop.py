@@ -1,0 +1,181 @@
+"""A convergent minimiser of the Bethe free energy.
+
+An allocation A (Theorem 4.2) lets the factors' entropies offset Σ_α A_αβ of the n_β − 1 concave
+terms −Q_β log Q_β. The outer loop replaces the other d_β by their tangent −Q_β log Q̂_β at an
+anchor Q̂. That is a convex upper bound which touches F at Q̂, so its minimum has a lower F.
+The inner loop finds that minimum by BP with
+
+    log Q_β = (field_β + d_β log Q̂_β + Σ_α m_{α→β}) / (1 + d_β).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from certify.inference.bethe import lagrangian, log_partition
+from certify.inference.linearisation import Linearisation
+from certify.inference.messages import message_sums, node_beliefs, start_messages
+from certify.inference.newton import solve_sweep
+from certify.inference.outcome import Run, Status, Stop
+from certify.inference.problem import Problem
+from certify.inference.propagation import drift_floor, has_drifted
+from certify.inference.ragged import normalised
+from certify.inference.sweeper import Sweeper
+from certify.model.arrays import Floats
+from certify.model.topology import peel
+from certify.model.wiring import Wiring
+
+# Sweeps of the inner loop between looks at its progress.
+_BATCH = 100
+# The inner residual, at most and as a share of the last outer one. F errs by about its square.
+_INNER_TOLERANCE, _INNER_SHARE = 1e-6, 1e-2
+# The outer residual at which Newton's method gets its first try.
+_NEWTON_RANGE = 0.03
+_NEWTON_STEPS = 25
+
+
+def tightest_allocation(wiring: Wiring) -> Floats:
+    """For each edge, an A with Σ_β A_αβ ≤ 1 and Σ_α A_αβ ≤ n_β − 1 whose total is largest.
+
+    Pendant factors give all to the variable nearer the loops, and the others share equally
+    among their variables on loops. So every factor is spent, except in a tree, where every
+    variable is paid in full.
+    """
+    peeling = peel(wiring)
+    on_loop = np.ones(wiring.edge_count)
+    on_loop[peeling.edges] = 0
+    sharers = np.bincount(wiring.edge_factor, on_loop, wiring.factor_count)
+    allocation = on_loop / np.maximum(sharers, 1)[wiring.edge_factor]
+    allocation[peeling.edges[peeling.to_variable]] = 1
+    return lowered(wiring, allocation)
+
+
+def lowered(wiring: Wiring, allocation: Floats) -> Floats:
+    """Scaled down at each variable that gets more than n_β − 1."""
+    received = np.bincount(wiring.edge_variable, allocation, wiring.variable_count)
+    needed = np.maximum(wiring.degrees - 1, 0)
+    scale = np.divide(needed, received, out=np.ones(len(needed)), where=received > needed)
+    return np.asarray(allocation * scale[wiring.edge_variable])
+
+
+class _Minimum(NamedTuple):
+    """The minimum of one bound."""
+
+    nodes: Floats
+    messages: Floats
+    free_energy: float
+
+
+class _InnerLoop:
+    """Minimises one bound after another, out of one budget of sweeps."""
+
+    def __init__(self, problem: Problem, max_sweeps: int, stop: Stop) -> None:
+        wiring = problem.wiring
+        paid = np.bincount(wiring.edge_variable, tightest_allocation(wiring), wiring.variable_count)
+        self.powers = 1 / np.maximum(wiring.degrees - paid, 1)
+        self.problem, self.max_sweeps, self.stop = problem, max_sweeps, stop
+        self.sweeps = 0
+        self.failure = Status.STALLED
+        self._state_powers = self.powers.repeat(wiring.cardinalities)
+        self._equations = Linearisation(problem, self.powers)
+        # With pair factors, half steps make this the Douglas–Rachford iteration. Larger
+        # factors can need shorter ones.
+        self._step, self._least_step = 0.5, 1 / wiring.arities.max(initial=2)
+
+    def minimise(self, anchor: Floats, messages: Floats, tolerance: float) -> _Minimum | None:
+        """None if it cannot, with the reason in `failure`."""
+        problem, powers = self.problem, self._state_powers
+        fields = powers * problem.fields + (1 - powers) * anchor
+        solved = self._solve(fields, messages, tolerance)
+        if solved is None:
+            return None
+        totals = fields + powers * message_sums(problem, solved)
+        nodes = normalised(totals, problem.wiring.state_starts)
+        return _Minimum(nodes, solved, lagrangian(problem, nodes, solved))
+
+    def _solve(self, fields: Floats, messages: Floats, tolerance: float) -> Floats | None:
+        problem, floor = self.problem, drift_floor(self.problem)
+        sweeper = Sweeper(problem, messages.copy(), powers=self.powers, fields=fields, floor=floor)
+        done, look, earlier = 0, _BATCH, np.inf
+        newton_due = max(2 * _BATCH, self._equations.step_cost * 3)
+        while self.sweeps < self.max_sweeps:
+            if self.stop is not None and self.stop():
+                self.failure = Status.STOPPED
+                return None
+            most = min(look - done, self.max_sweeps - self.sweeps)
+            residuals = sweeper.sweep(most, self._step, tolerance)
+            done, self.sweeps = done + len(residuals), self.sweeps + len(residuals)
+            if done < look and residuals[-1] > tolerance:
+                continue
+            messages = sweeper.messages()
+            if has_drifted(problem, messages):
+                self.failure = Status.DRIFTED
+                return None
+            if residuals[-1] <= tolerance:
+                return messages
+            if residuals[-1] > 0.99 * earlier:
+                self._step = max(self._step / 2, self._least_step)
+            look, earlier = look + _BATCH, residuals[-1]
+            if done >= newton_due:
+                self._equations.fields, newton_due = fields, 2 * done
+                run = solve_sweep(self._equations, messages, tolerance, _NEWTON_STEPS, self.stop)
+                if run.converged:
+                    return run.messages
+        self.failure = Status.OUT_OF_SWEEPS
+        return None
+
+
+def double_loop(
+    problem: Problem,
+    start: Floats | None = None,
+    *,
+    max_sweeps: int = 200_000,
+    tolerance: float = 1e-9,
+    stop: Stop = None,
+) -> Run:
+    """Descends from the beliefs of `start` to a fixed point of BP, as a rule a local minimum of F.
+
+    `max_sweeps` counts the sweeps of all inner loops. Anchors run ahead of the beliefs, and
+    Newton's method finishes, but neither move is kept unless it lowers F.
+    """
+    messages = start_messages(problem, start)
+    inner, equations = _InnerLoop(problem, max_sweeps, stop), Linearisation(problem)
+    best = _Minimum(node_beliefs(problem, messages), messages, np.inf)
+    anchor, momentum = best.nodes, 0
+    residual = _residual(problem, messages)
+    residuals, energies = [], []
+    newton_range, newton_sweeps = _NEWTON_RANGE, max(20 * _BATCH, 10 * equations.step_cost)
+    while residual > tolerance:
+        inner_tolerance = max(min(_INNER_TOLERANCE, _INNER_SHARE * residual), 1e-13)
+        found = inner.minimise(anchor, best.messages, inner_tolerance)
+        if found is None:
+            break
+        if momentum > 1 and _rises(best.free_energy, found.free_energy):
+            anchor, momentum = best.nodes, 0
+            continue
+        anchor = found.nodes + momentum / (momentum + 3) * (found.nodes - best.nodes)
+        best, momentum = found, momentum + 1
+        residual = _residual(problem, best.messages)
+        residuals.append(residual)
+        energies.append(best.free_energy)
+        near = residual < newton_range and inner.sweeps > equations.step_cost
+        if residual > tolerance and (near or inner.sweeps > newton_sweeps):
+            newton_range, newton_sweeps = min(newton_range, residual / 10), 2 * inner.sweeps
+            finish = solve_sweep(equations, best.messages, tolerance, _NEWTON_STEPS, stop)
+            energy = -log_partition(problem, finish.messages)
+            if finish.converged and not _rises(best.free_energy, energy):
+                best, residual = best._replace(messages=finish.messages), finish.residual
+                residuals.append(residual)
+                energies.append(energy)
+    status = Status.CONVERGED if residual <= tolerance else inner.failure
+    return Run(
+        best.messages, residual, status, inner.sweeps, np.array(residuals), np.array(energies)
+    )
+
+
+def _residual(problem: Problem, messages: Floats) -> float:
+    return Sweeper(problem, messages.copy()).residual()
+
+
+def _rises(before: float, after: float) -> bool:
+    return after > before + 1e-12 * (1 + abs(before))

@@ -21,6 +21,8 @@ bench: .venv/ready .venv/kernels
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+# PGMax declares TensorFlow and Jupyter as dependencies, but needs only jax and numba.
+	$(BIN)/pip install --quiet --no-deps pgmax==0.6.1
 	touch $@
 
 # numba's cache does not notice a change in a file that a kernel calls into.

@@ -4,9 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from certify.bracket import Bracket as Bracket
+    from certify.conditions.registry import METHODS as METHODS
+    from certify.conditions.strengths import strengths as strengths
+    from certify.critical import critical_temperature as critical_temperature
+    from certify.crosscheck import Contradiction as Contradiction
+    from certify.crosscheck import cross_check as cross_check
+    from certify.crosscheck import hessian as hessian
+    from certify.decide import check as check
     from certify.formats import as_model as as_model
     from certify.formats import read as read
     from certify.formats import sibling_evidence as sibling_evidence
+    from certify.formats import write as write
     from certify.inference.beliefs import Beliefs as Beliefs
     from certify.inference.infer import infer as infer
     from certify.model.builders import grid as grid
@@ -16,10 +25,26 @@ if TYPE_CHECKING:
     from certify.model.builders import torus as torus
     from certify.model.errors import ModelError as ModelError
     from certify.model.graph import FactorGraph as FactorGraph
+    from certify.model.supernodes import group_variables as group_variables
+    from certify.proof.certificate import Certificate as Certificate
+    from certify.proof.certificate import InvalidCertificate as InvalidCertificate
+    from certify.proof.certificate import Verdict as Verdict
+    from certify.proof.checker import verify as verify
+    from certify.result import Result as Result
 
 # Names load on first use, so that nobody waits for a library they do not need.
 _MODULES = {
-    "formats": ["as_model", "read", "sibling_evidence"],
+    "model.supernodes": ["group_variables"],
+    "formats": ["as_model", "read", "sibling_evidence", "write"],
+    "bracket": ["Bracket"],
+    "conditions.registry": ["METHODS"],
+    "conditions.strengths": ["strengths"],
+    "critical": ["critical_temperature"],
+    "crosscheck": ["Contradiction", "cross_check", "hessian"],
+    "decide": ["check"],
+    "proof.certificate": ["Certificate", "InvalidCertificate", "Verdict"],
+    "proof.checker": ["verify"],
+    "result": ["Result"],
     "inference.beliefs": ["Beliefs"],
     "inference.infer": ["infer"],
     "model.builders": ["grid", "ising", "lattice", "potts", "torus"],

@@ -10,6 +10,7 @@ import numpy as np
 
 from certify.formats.source import STANDARD_INPUT, PathLike, decode, quoted, uncompressed_name
 from certify.formats.tokens import Tokens, without_comments
+from certify.model.arrays import Indices, indices
 from certify.model.errors import ModelError
 from certify.model.graph import UNOBSERVED, FactorGraph
 
@@ -27,7 +28,10 @@ def sibling_evidence(path: PathLike) -> Path | None:
 
 
 def with_evidence_file(model: FactorGraph, data: bytes, sample: int | None) -> FactorGraph:
-    """`model` with one sample of an evidence file, which gives variables and states by number."""
+    """`model` with one sample of an evidence file, which gives variables and states by number.
+
+    Where a model's variables are named by integers, as `.fg` labels are, those are the numbers.
+    """
     tokens = Tokens(without_comments(decode(data)))
     samples = _find_samples(tokens)
     if sample is None and len(samples) == 1:
@@ -39,7 +43,11 @@ def with_evidence_file(model: FactorGraph, data: bytes, sample: int | None) -> F
         )
     first = samples[sample]
     places = first + 1 + 2 * np.arange(int(tokens.values[first]))
-    variables = tokens.whole(places, "an observed variable", most=model.variable_count - 1)
+    variables = tokens.whole(places, "an observed variable")
+    if model.names and all(isinstance(name, Integral) for name in model.names):
+        numbers = {name: number for number, name in enumerate(model.names)}
+        variables = indices([numbers.get(label, len(numbers)) for label in variables.tolist()])
+    tokens.require(variables < model.variable_count, places, "the model has no variable {}")
     states = tokens.whole(places + 1, "an observed state")
     exists = states < model.cardinalities[variables]
     tokens.require(exists, places, "variable {} is observed in a state that it does not have")
@@ -59,6 +67,12 @@ def _find_samples(tokens: Tokens) -> list[int]:
         rest = f"the {len(tokens) - 1} numbers after it"
         raise tokens.error(0, f"the count is {{}}, but {rest} are not that many pairs or samples")
     return list(bounds[:-1].tolist())
+
+
+def render_evidence(model: FactorGraph, labels: Indices) -> str:
+    """The model's evidence in the single dialect."""
+    pairs = [f"{labels[variable]} {state}" for variable, state in model.observations]
+    return " ".join([str(len(pairs)), *pairs]) + "\n"
 
 
 def with_observations(model: FactorGraph, observations: Observations) -> FactorGraph:

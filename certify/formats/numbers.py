@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,15 @@ def token_at(text: str, offset: int) -> str:
     return token[0] if (token := _TOKEN.match(text, offset)) else ""
 
 
-def format_numbers(values: Floats) -> str:
-    """The shortest text that reads back as the same numbers."""
-    return " ".join(map(repr, values.tolist()))
+def format_lines(values: NDArray[Any], line_starts: NDArray[np.integer], counted: bool) -> str:
+    """Lines of numbers, each in the shortest form that reads back the same.
+
+    With `counted`, a line starts with how many numbers follow. Otherwise none may be empty.
+    """
+    words = values.astype(object)
+    if counted:
+        words = np.insert(words, line_starts[:-1], np.diff(line_starts))
+        line_starts = line_starts + np.arange(len(line_starts))
+    gaps = np.full(len(words), " ", dtype=object)
+    gaps[line_starts[1:] - 1] = "\n"
+    return "".join(map("{!r}{}".format, words, gaps))

@@ -1,4 +1,4 @@
-"""From a path to its bytes or text, and errors that say where they arose."""
+"""Between a path and its bytes or text, and errors that say where they arose."""
 
 import gzip
 import io
@@ -6,17 +6,18 @@ import lzma
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from certify.formats import limits
 from certify.model.errors import ModelError
+from certify.model.files import write_atomically
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
-COMPRESSORS = {".gz": gzip.compress, ".xz": lzma.compress}
+COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
 _BLOCK = 2**22
 
 
@@ -28,6 +29,17 @@ def naming(path: PathLike) -> Iterator[None]:
     except ModelError as error:
         name = "standard input" if path == STANDARD_INPUT else repr(os.fspath(path))
         raise ModelError(f"{name}: {error}") from None
+
+
+@contextmanager
+def located(line: int | None) -> Iterator[None]:
+    """Puts a line number in front of a `ModelError` that has none yet."""
+    try:
+        yield
+    except ModelError as error:
+        if str(error).startswith("line "):
+            raise
+        raise ModelError(f"line {line}: {error}") from None
 
 
 def uncompressed_name(path: PathLike) -> Path:
@@ -58,7 +70,7 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def _decompressing(data: bytes) -> io.BufferedIOBase:
-    return (gzip.open if data[0] == 0x1F else lzma.open)(io.BytesIO(data))  # type: ignore
+    return (gzip.open if data[0] == 0x1F else lzma.open)(io.BytesIO(data))
 
 
 def _blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
@@ -66,8 +78,14 @@ def _blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
     while block := stream.read(_BLOCK):
         total += len(block)
         if total > limits.MAX_BYTES:
-            raise ModelError(f"the contents are past the limit of {limits.MAX_BYTES:,} bytes")
+            raise ModelError(f"the contents exceed the limit of {limits.MAX_BYTES:,} bytes")
         yield block
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Writes a file atomically, compressed if its name ends in `.gz` or `.xz`."""
+    compress = COMPRESSORS.get(Path(path).suffix.lower(), bytes)
+    write_atomically(path, compress(text.encode()))
 
 
 def decode(data: bytes) -> str:

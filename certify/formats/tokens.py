@@ -15,7 +15,7 @@ from certify.model.kernels import kernel
 from certify.model.wiring import Wiring
 
 Places = NDArray[np.integer]
-_COMMENT = re.compile(r"(?:#|%|//).*")
+_COMMENT = re.compile(r"(?<!\S)(?:#|%|//).*")
 
 
 def without_comments(text: str) -> str:
@@ -65,10 +65,31 @@ class Tokens:
         bounds = np.empty(min(count, len(self)) + 1, dtype=np.int32)
         return indices(bounds[: _walk(self.values, first, width, bounds)])
 
+    def rows(self, first: int, count: int, width: int, what: str) -> Places:
+        """The places of `count` lines of `width` numbers each, which must end the file."""
+        codes = np.frombuffer(self.text.encode(), dtype=np.uint8)
+        breaks = np.searchsorted(token_offsets(self.text), np.flatnonzero(codes == 10))
+        cuts = np.concatenate([[first], breaks[breaks > first], [len(self)]])
+        sizes = np.diff(cuts)
+        places, sizes = cuts[:-1][sizes > 0], sizes[sizes > 0]
+        cut_short = len(self) < first + count * width and np.all(sizes[:-1] == width)
+        if cut_short:
+            complete = np.count_nonzero(sizes == width)
+            raise self.ends_early(f"all {count:,} {what} are listed; it has {complete:,}")
+        self.require(sizes == width, places, f"a line of {what} must have {width} numbers")
+        if len(places) > count:
+            raise self.error(places[count], f"there are more {what} than the {count:,} declared")
+        return places
+
     def broken_record(self, place: int, what: str) -> ModelError:
         """Why the walk stopped at `place`."""
         self.count(place, f"the size of {what}")
         return self.ends_early(f"the end of {what}")
+
+    def finite(self, places: Places, what: str) -> Floats:
+        values = self.values[places]
+        self.require(np.isfinite(values), places, f"{what} must be finite, not {{}}")
+        return values
 
     def potentials(self, places: Places | Mask) -> Floats:
         values = self.values[places]
@@ -77,6 +98,15 @@ class Tokens:
             cause = "a potential must be finite and not negative, but this one is {}"
             self.require(legal, np.arange(len(self))[places], cause)
         return values
+
+
+def first_repeat(keys: NDArray[np.integer]) -> int | None:
+    """The position of a key that has occurred before."""
+    if np.all(keys[1:] > keys[:-1]):
+        return None
+    order = np.argsort(keys, kind="stable")
+    repeats = order[1:][np.diff(keys[order]) == 0]
+    return int(repeats.min()) if len(repeats) else None
 
 
 def runs(firsts: Places, offsets: Indices, step: int = 1) -> Places:

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from certify.formats import limits
-from certify.formats.numbers import token_offsets
+from certify.formats.numbers import format_lines, token_offsets
 from certify.formats.source import decode, error_at, quoted
 from certify.formats.tokens import Tokens, checked_wiring, runs, without_comments
-from certify.model.arrays import Indices, starts
+from certify.model.arrays import Floats, Indices, indices, positions, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 from certify.model.wiring import Wiring
@@ -30,6 +30,18 @@ def parse(data: bytes, *, logarithmic: bool = False) -> FactorGraph:
 
 def parse_logarithms(data: bytes) -> FactorGraph:
     return parse(data, logarithmic=True)
+
+
+def render(wiring: Wiring, entries: Floats) -> str:
+    """The text of a MARKOV file, with one line for each scope and for each table."""
+    sizes = " ".join(map(str, wiring.cardinalities.tolist()))
+    scopes = format_lines(wiring.edge_variable, wiring.scope_starts, counted=True)
+    tables = format_lines(
+        entries[positions(wiring.table_starts, wiring.table_of)],
+        starts(np.diff(wiring.table_starts)[wiring.table_of]),
+        counted=True,
+    )
+    return f"MARKOV\n{wiring.variable_count}\n{sizes}\n{wiring.factor_count}\n{scopes}\n{tables}"
 
 
 def _without_header(text: str) -> str:
@@ -58,7 +70,7 @@ def _read_scopes(tokens: Tokens) -> tuple[Wiring, int]:
 
 def _find_tables(tokens: Tokens, wiring: Wiring, first: int) -> Indices:
     """The place of each table's size, and the place after the last table."""
-    bounds = first + wiring.table_starts + np.arange(wiring.factor_count + 1, dtype=np.int32)
+    bounds = indices(first + wiring.table_starts + np.arange(wiring.factor_count + 1))
     sizes = np.diff(wiring.table_starts)
     present = int(np.searchsorted(bounds[:-1], len(tokens)))
     wrong = np.flatnonzero(tokens.values[bounds[:present]] != sizes[:present])

@@ -1,0 +1,50 @@
+"""Models that are objects of other libraries. No adapter imports its library."""
+
+import os
+from importlib import import_module
+
+from certify.formats.couplings import to_model
+from certify.model.errors import ModelError
+from certify.model.graph import FactorGraph
+
+_LIBRARIES = ("pgmpy", "pyagrum", "dimod", "pgmax", "networkx")
+
+
+def as_model(
+    source: object, *, coupling: float | None = None, field: float | None = None
+) -> FactorGraph:
+    """A `FactorGraph` itself, or one made from a pgmpy, pyAgrum, dimod, PGMax or networkx object.
+
+    `coupling` and `field` turn a networkx graph into an Ising model, as they do in `read`.
+    """
+    if isinstance(source, FactorGraph):
+        return to_model(source, coupling, field)
+    # PGMax keeps part of a model apart from its graph, so it may come as a pair.
+    is_pair = isinstance(source, tuple) and len(source) == 2 and _library(source[0]) == "pgmax"
+    library = "pgmax" if is_pair else _library(source)
+    if library is not None:
+        return to_model(import_module(f"{__name__}.{library}").convert(source), coupling, field)
+    advice = (
+        "use certify.read for a file"
+        if isinstance(source, str | os.PathLike)
+        else "give a FactorGraph (see certify.read, certify.ising and FactorGraph.from_tables) "
+        "or a model of pgmpy, pyAgrum, dimod, PGMax or networkx"
+    )
+    raise ModelError(f"a {type(source).__name__} is not a model; {advice}")
+
+
+def _library(source: object) -> str | None:
+    """The nearest base class decides, because pgmpy's models are networkx graphs too."""
+    packages = (kind.__module__.partition(".")[0].lower() for kind in type(source).__mro__)
+    return next((package for package in packages if package in _LIBRARIES), None)
+
+
+def require_kind(source: object, library: str, *kinds: str) -> str:
+    """The first of `kinds` that names a class of `source`."""
+    classes = {kind.__name__ for kind in type(source).__mro__}
+    for kind in kinds:
+        if kind in classes:
+            return kind
+    raise ModelError(
+        f"{library}'s {type(source).__name__} is not supported; give a {' or a '.join(kinds)}"
+    )

@@ -1,0 +1,175 @@
+"""Edge lists and CSV files: rows `u v` or `u v w`, perhaps under titles and a header."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certify.formats import limits
+from certify.formats.couplings import Network
+from certify.formats.edge_layout import Layout, find_layout
+from certify.formats.numbers import NUMBER, parse_numbers
+from certify.formats.source import decode, quoted
+from certify.formats.table import Table
+from certify.model.arrays import Floats
+from certify.model.errors import ModelError
+
+Pairs = NDArray[np.int64]
+Complaint = Callable[[int, str], ModelError]
+_KONECT_BIPARTITE = re.compile(r"\s*%\s*bip\s")
+# networkx's write_edgelist ends each row with the edge's attributes.
+_ATTRIBUTES = re.compile(r"\{(?:'weight': (?:np\.\w+\()?([^\s,(){}]+)\)?)?\}$", re.MULTILINE)
+_WHOLE = re.compile(r"[+-]?[0-9]{1,30}(?:\.[0-9]{0,30})?(?:[eE]\+?[0-9]{1,2})?")
+_SEVERAL_NUMBERS = re.compile(r"[0-9]++(?:[\s,;|]++[-+.0-9eE]++)++")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+")
+
+
+def parse(data: bytes) -> Network:
+    text = decode(data)
+    if _KONECT_BIPARTITE.match(text):
+        raise ModelError("line 1: a bipartite list numbers its sides apart; give each node one id")
+    table = Table(_ATTRIBUTES.sub(r"\1", text))
+    layout = find_layout(table)
+    names: Sequence[Hashable]
+    names, pairs, weights = _read_numbered(table, layout) or _read_named(table, layout)
+    limits.require_at_most(limits.MAX_VARIABLES, len(names), "variables")
+    _check_skipped_rows(layout, names)
+    skipped = 0
+    if weights is None and layout.header is None and len(pairs) > 1:
+        if isinstance(names[0], str):
+            _check_first_edge(layout, pairs)
+        elif (declared := _declared_nodes(layout, names, pairs)) is not None:
+            pairs, skipped = np.array(names)[pairs[1:]] - declared.start, 1
+            names = declared
+    return Network.from_edges(
+        names, pairs, weights, lambda edge: f"line {table.row(layout.first, edge + skipped).line}"
+    )
+
+
+def _read_numbered(
+    table: Table, layout: Layout
+) -> tuple[list[Hashable], Pairs, Floats | None] | None:
+    """The common case at full speed. Whatever is unusual is left to `_read_named`."""
+    kinds = ["U1"] * len(layout.first.fields)
+    kinds[layout.ends[0]] = kinds[layout.ends[1]] = "i8"
+    if layout.weight is not None:
+        kinds[layout.weight] = "f8"
+    with suppress(ValueError):
+        rows = table.load(layout.first, ",".join(kinds), ndmin=1)
+        weights = None if layout.weight is None else rows[f"f{layout.weight}"]
+        stray = any(rows[f"f{column}"].any() for column in layout.unnamed)
+        if not stray and (weights is None or np.all(np.isfinite(weights) & (weights != 0))):
+            ends = np.column_stack([rows[f"f{column}"] for column in layout.ends])
+            names, pairs = np.unique(ends, return_inverse=True)
+            return names.tolist(), pairs, weights
+    return None
+
+
+def _read_named(table: Table, layout: Layout) -> tuple[list[Hashable], Pairs, Floats | None]:
+    coded, fields = table.load_coded(layout.first)
+
+    def error(columns: Sequence[int], code: int, cause: str) -> ModelError:
+        number = int(np.argmax((coded[:, columns] == code).any(axis=1)))
+        return table.row(layout.first, number).error(cause)
+
+    for code in np.unique(coded[:, layout.unnamed]).tolist():
+        if fields[code]:
+            raise error(layout.unnamed, code, f"the field {quoted(fields[code])} is one too many")
+    codes, pairs = np.unique(coded[:, layout.ends], return_inverse=True)
+    names, numbers = _nodes(
+        [fields[code] for code in codes],
+        layout,
+        lambda node, cause: error(layout.ends, codes[node], cause),
+    )
+    if layout.weight is None:
+        return names, numbers[pairs], None
+    column = layout.weight
+    kinds, kind_of = np.unique(coded[:, column], return_inverse=True)
+    weights = _weights(
+        [fields[code] for code in kinds], lambda kind, cause: error([column], kinds[kind], cause)
+    )
+    return names, numbers[pairs], weights[kind_of]
+
+
+def _nodes(texts: list[str], layout: Layout, error: Complaint) -> tuple[list[Hashable], Pairs]:
+    """The nodes, as sorted integers or else as names, and the node that each text stands for."""
+    words = [node for node, text in enumerate(texts) if not NUMBER.fullmatch(text)]
+    for node in words:
+        text = texts[node]
+        if not text:
+            raise error(node, "a node is missing")
+        if _SEVERAL_NUMBERS.fullmatch(text):
+            raise error(node, f"{quoted(text)} is not one node; use one separator throughout")
+        if len(words) <= 2 < len(texts) - len(words):
+            cause = "is a word among numbered nodes; number it, or start the line with #"
+            raise error(node, f"{quoted(text)} {cause}")
+    keys: list[Any] = list(texts)
+    if not words:
+        whole = [bool(_WHOLE.fullmatch(t)) and Decimal(t) == int(Decimal(t)) for t in texts]
+        if all(whole):
+            keys = [int(Decimal(text)) for text in texts]
+        elif layout.header is None:
+            node = whole.index(False)
+            cause = "is no whole number; if it is a node, add the header source,target"
+            raise error(node, f"{quoted(texts[node])} {cause}")
+    names = list(dict.fromkeys(keys)) if isinstance(keys[0], str) else sorted(set(keys))
+    numbers = {name: number for number, name in enumerate(names)}
+    return names, np.array([numbers[key] for key in keys])
+
+
+def _weights(texts: list[str], error: Complaint) -> Floats:
+    """A comma is a decimal comma, unless every one of them could separate thousands."""
+    commas = [kind for kind, text in enumerate(texts) if "," in text]
+    if commas and (
+        any("." in text for text in texts) or all(_THOUSANDS.fullmatch(texts[k]) for k in commas)
+    ):
+        cause = "is ambiguous; use a decimal point and no thousands separator"
+        raise error(commas[0], f"the weight {quoted(texts[commas[0]])} {cause}")
+    plain = [text.replace(",", ".").replace("−", "-") for text in texts]
+    for kind, text in enumerate(plain):
+        if not NUMBER.fullmatch(text) or "n" in text.lower():  # as in nan and inf
+            raise error(kind, f"a weight must be a finite number, not {quoted(texts[kind])}")
+    lines = "\n".join(plain)
+    return parse_numbers(lines, lambda offset, cause: error(lines.count("\n", 0, offset), cause))
+
+
+def _check_skipped_rows(layout: Layout, names: Sequence[Hashable]) -> None:
+    """A title or header that mentions a node may be an edge with a mistake in it."""
+    known = set(map(str, names)) if layout.skipped else set()
+    for row in layout.skipped:
+        ends = layout.ends if row is layout.header else [0, 1]
+        mentioned = [row.fields[column] for column in ends if column < len(row.fields)]
+        if node := next((field for field in mentioned if field in known), None):
+            raise row.error(
+                f"this row is no edge like the others, yet {quoted(node)} is a node; "
+                "mend the row, or start it with #"
+            )
+
+
+def _check_first_edge(layout: Layout, pairs: Pairs) -> None:
+    if not np.isin(pairs[0], pairs[1:]).any():
+        raise layout.first.error(
+            "this row may be a header or an edge, as its names occur nowhere else; "
+            "start the file with the header source,target"
+        )
+
+
+def _declared_nodes(layout: Layout, names: Sequence[Any], pairs: Pairs) -> range | None:
+    """The nodes, if the first row is no edge but gives the numbers of nodes and edges."""
+    nodes, edges = (names[end] for end in pairs[0])
+    least, most = names[pairs[1:].min()], names[pairs[1:].max()]
+    declared = range(min(least, 1), min(least, 1) + nodes)
+    if least < 0 or most not in declared:
+        return None
+    if edges == len(pairs) - 1 and edges > nodes + 1:
+        return declared
+    if edges == len(pairs) - 1 or (most == declared[-1] and edges > max(nodes + 1, len(pairs))):
+        raise layout.first.error(
+            f"this row may be an edge, or declare {nodes} nodes and {edges} edges where "
+            f"{len(pairs) - 1} follow; start it with #, or put the header source,target above it"
+        )
+    return None

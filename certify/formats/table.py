@@ -1,0 +1,107 @@
+"""Text in rows and columns, as people and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certify.formats.numbers import NUMBER
+from certify.formats.source import quoted
+from certify.model.errors import ModelError
+
+_COMMENT_LINE = re.compile(r'\n[ \t]*+"?[#%].*')
+_COMMENT_AT_END = re.compile(r'[#%](?<=[ \t].)[ \t][^"\n]{0,500}+$', re.MULTILINE)
+_EMPTY_ROW = re.compile(r'\n[ \t,;|"]++(?=\n)')
+_LINE = re.compile(r".+")
+_QUOTED = re.compile(r'"[^"]*"')
+_DECIMAL_COMMA_ROW = re.compile(r"\s*[^\s,;]++\s++[^\s,;]++\s++[+-]?\d++,\d++\s*")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    offset: int
+    fields: list[str]
+
+    def error(self, cause: str) -> ModelError:
+        return ModelError(f"line {self.line}: {cause}")
+
+
+class Table:
+    """The last row sets the separator and the width, since titles and headers come first."""
+
+    def __init__(self, text: str) -> None:
+        text = _COMMENT_LINE.sub("\n", f"\n{text}\n")
+        if "#" in text or "%" in text:
+            text = _COMMENT_AT_END.sub("", text)
+        self.text = _EMPTY_ROW.sub("\n", text)[1:]
+        end = len(self.text.rstrip())
+        if not end:
+            raise ModelError("the file has no rows")
+        start = self.text.rfind("\n", 0, end) + 1
+        last = self.text[start : self.text.index("\n", end)]
+        self.separator = _separator(last)
+        self.last = self._row(self.text.count("\n", 0, start) + 1, start, last)
+
+    def _row(self, line: int, offset: int, text: str) -> Row:
+        if self.separator is None:
+            text = text.replace("\t", " ").strip()
+        try:
+            fields = next(
+                csv.reader([text], delimiter=self.separator or " ", skipinitialspace=True)
+            )
+        except csv.Error as error:
+            raise ModelError(f"line {line}: {error}") from None
+        return Row(line, offset, [field.strip() for field in fields])
+
+    def rows(self, first: Row | None = None) -> Iterator[Row]:
+        """The rows one by one, which is slow: for the top of the file and for error messages."""
+        line, offset = (first.line, first.offset) if first else (1, 0)
+        for match in _LINE.finditer(self.text, offset):
+            line += self.text.count("\n", offset, match.start())
+            offset = match.start()
+            if match[0].strip():
+                yield self._row(line, offset, match[0])
+
+    def row(self, first: Row, number: int) -> Row:
+        return next(islice(self.rows(first), number, None), self.last)
+
+    def load(self, first: Row, dtype: Any, **options: Any) -> NDArray[Any]:
+        """All rows from `first` on. Raises `ValueError` if one does not fit `dtype`."""
+        stream = io.StringIO(self.text[first.offset :])
+        return np.loadtxt(stream, dtype, None, self.separator, quotechar='"', **options)
+
+    def load_coded(self, first: Row) -> tuple[NDArray[np.int64], list[str]]:
+        """All rows from `first` on, as positions in the list of distinct fields."""
+        codes: defaultdict[str, int] = defaultdict(count().__next__)
+        try:
+            coded = self.load(first, np.int64, converters=codes.__getitem__, ndmin=2)
+        except ValueError:
+            width = len(first.fields)
+            odd = next((row for row in self.rows(first) if len(row.fields) != width), first)
+            raise odd.error(
+                f"this row has {len(odd.fields)} fields and line {first.line} has {width}; "
+                "is a field, a separator or a quotation mark missing?"
+            ) from None
+        for code, field in enumerate(codes):
+            if "\n" in field:
+                row = self.row(first, int(np.argmax((coded == code).any(axis=1))))
+                raise row.error(f"the quotation mark before {quoted(field)} is not closed")
+        return coded, [field.strip().removeprefix('"').removesuffix('"').strip() for field in codes]
+
+
+def _separator(row: str) -> str | None:
+    """None stands for any run of spaces and tabs."""
+    if all(map(NUMBER.fullmatch, row.split())) or _DECIMAL_COMMA_ROW.fullmatch(row):
+        return None
+    bare = _QUOTED.sub("x", row).strip()
+    if re.search(r"[,;]\t", bare):
+        bare = bare.replace("\t", "")
+    return next((separator for separator in "\t;,|" if separator in bare), None)

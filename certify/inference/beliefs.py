@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from certify.inference.bethe import log_partition
+from certify.inference.bethe import lagrangian
 from certify.inference.exact import Exact
 from certify.inference.folding import Folded
 from certify.inference.messages import node_beliefs
 from certify.inference.outcome import Run, Status
-from certify.model.arrays import Floats
+from certify.inference.ragged import normalised
+from certify.model.arrays import Floats, indices
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 
@@ -105,8 +106,8 @@ class Beliefs:
     @property
     def free_energies(self) -> Floats | None:
         """The Bethe free energy at each outer iteration of the double loop."""
-        energies = self._run.free_energies
-        return None if energies is None else energies - self._folded.log_constant
+        descent = self._run.descent
+        return None if descent is None else descent.free_energies - self._folded.log_constant
 
     @property
     def messages(self) -> Floats | None:
@@ -131,9 +132,8 @@ class Beliefs:
         """The natural logarithm of Z, or its Bethe estimate. Evidence restricts the sum."""
         if isinstance(self._result, Exact):
             return self._folded.log_constant + self._result.log_z
-        return self._folded.log_constant + log_partition(
-            self._folded.problem, self._result.messages
-        )
+        energy = lagrangian(self._folded.problem, self._nodes, self._result.messages)
+        return self._folded.log_constant - energy
 
     def errors(self, exact: "Beliefs") -> Floats:
         """For each variable, the largest difference from `exact` in any of its probabilities."""
@@ -155,6 +155,8 @@ class Beliefs:
     def _nodes(self) -> Floats:
         if isinstance(self._result, Exact):
             return self._result.nodes
+        if self._result.descent is not None:
+            return self._result.descent.nodes
         return node_beliefs(self._folded.problem, self._result.messages)
 
     def _factor_marginal(self, factor: int) -> Floats:
@@ -171,5 +173,4 @@ class Beliefs:
             message = self._result.messages[slice(*wiring.message_starts[edge : edge + 2])]
             joint = np.add.outer(joint, belief - message)
         joint = joint.ravel() + problem.logs[wiring.table_slice(factor)]
-        weights: Floats = np.exp(joint - joint.max())
-        return weights / weights.sum()
+        return np.exp(normalised(joint, indices([0, len(joint)])))

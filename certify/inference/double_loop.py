@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify.inference.bethe import lagrangian, log_partition
+from certify.inference.bethe import lagrangian
 from certify.inference.linearisation import Linearisation
 from certify.inference.messages import message_sums, node_beliefs, start_messages
 from certify.inference.newton import solve_sweep
-from certify.inference.outcome import Run, Status, Stop
+from certify.inference.outcome import Descent, Run, Status, Stop
 from certify.inference.problem import Problem
 from certify.inference.propagation import drift_floor, has_drifted
 from certify.inference.ragged import normalised
@@ -29,6 +29,8 @@ from certify.model.wiring import Wiring
 _BATCH = 100
 # The inner residual, at most and as a share of the last outer one. F errs by about its square.
 _INNER_TOLERANCE, _INNER_SHARE = 1e-6, 1e-2
+# With zeros, a bound's minimum may have zero beliefs, which messages approach only slowly.
+_BOUNDARY_TOLERANCE, _VANISHING = 1e-4, -30.0
 # The outer residual at which Newton's method gets its first try.
 _NEWTON_RANGE = 0.03
 _NEWTON_STEPS = 25
@@ -108,7 +110,7 @@ class _InnerLoop:
             if done < look and residuals[-1] > tolerance:
                 continue
             messages = sweeper.messages()
-            if has_drifted(problem, messages):
+            if messages.min() <= floor:
                 self.failure = Status.DRIFTED
                 return None
             if residuals[-1] <= tolerance:
@@ -119,7 +121,7 @@ class _InnerLoop:
             if done >= newton_due:
                 self._equations.fields, newton_due = fields, 2 * done
                 run = solve_sweep(self._equations, messages, tolerance, _NEWTON_STEPS, self.stop)
-                if run.converged:
+                if run.residual <= tolerance:
                     return run.messages
         self.failure = Status.OUT_OF_SWEEPS
         return None
@@ -143,34 +145,53 @@ def double_loop(
     best = _Minimum(node_beliefs(problem, messages), messages, np.inf)
     anchor, momentum = best.nodes, 0
     residual = _residual(problem, messages)
-    residuals, energies = [], []
+    residuals: list[float] = []
+    energies = []
+    loosest, deepest = _INNER_TOLERANCE, -np.inf
+    if problem.has_zeros:
+        loosest, deepest = _BOUNDARY_TOLERANCE, 2 * _VANISHING - problem.log_range
     newton_range, newton_sweeps = _NEWTON_RANGE, max(20 * _BATCH, 10 * equations.step_cost)
-    while residual > tolerance:
-        inner_tolerance = max(min(_INNER_TOLERANCE, _INNER_SHARE * residual), 1e-13)
-        found = inner.minimise(anchor, best.messages, inner_tolerance)
+    at_boundary = False
+    while residual > tolerance and not at_boundary:
+        inner_tolerance = max(min(loosest, _INNER_SHARE * residual), 1e-13)
+        found = inner.minimise(np.maximum(anchor, deepest), best.messages, inner_tolerance)
         if found is None:
             break
         if momentum > 1 and _rises(best.free_energy, found.free_energy):
             anchor, momentum = best.nodes, 0
             continue
-        anchor = found.nodes + momentum / (momentum + 3) * (found.nodes - best.nodes)
-        best, momentum = found, momentum + 1
-        residual = _residual(problem, best.messages)
-        residuals.append(residual)
-        energies.append(best.free_energy)
+        at_boundary = problem.has_zeros and _at_boundary(best, found)
+        if not at_boundary:
+            anchor = found.nodes + momentum / (momentum + 3) * (found.nodes - best.nodes)
+            best, momentum = found, momentum + 1
+            residual = _residual(problem, best.messages)
+            residuals.append(residual)
+            energies.append(best.free_energy)
         near = residual < newton_range and inner.sweeps > equations.step_cost
-        if residual > tolerance and (near or inner.sweeps > newton_sweeps):
+        if residual > tolerance and (near or at_boundary or inner.sweeps > newton_sweeps):
             newton_range, newton_sweeps = min(newton_range, residual / 10), 2 * inner.sweeps
             finish = solve_sweep(equations, best.messages, tolerance, _NEWTON_STEPS, stop)
-            energy = -log_partition(problem, finish.messages)
+            nodes = node_beliefs(problem, finish.messages)
+            energy = lagrangian(problem, nodes, finish.messages)
             if finish.converged and not _rises(best.free_energy, energy):
-                best, residual = best._replace(messages=finish.messages), finish.residual
+                best, residual = _Minimum(nodes, finish.messages, energy), finish.residual
                 residuals.append(residual)
                 energies.append(energy)
-    status = Status.CONVERGED if residual <= tolerance else inner.failure
-    return Run(
-        best.messages, residual, status, inner.sweeps, np.array(residuals), np.array(energies)
-    )
+    status = Status.DRIFTED if at_boundary else inner.failure
+    if residual <= tolerance:
+        status = Status.DRIFTED if has_drifted(problem, best.messages) else Status.CONVERGED
+    descent = Descent(best.nodes, np.array(energies))
+    return Run(best.messages, residual, status, inner.sweeps, np.array(residuals), descent)
+
+
+def _at_boundary(before: _Minimum, after: _Minimum) -> bool:
+    """Whether some beliefs have all but vanished and keep falling, while F no longer does."""
+    vanishing = after.nodes < _VANISHING
+    if not vanishing.any() or _rises(after.free_energy, before.free_energy):
+        return False
+    change = after.nodes - before.nodes
+    settled = np.abs(change[~vanishing]).max() < -change.min() / 100
+    return bool(settled or _rises(before.free_energy, after.free_energy))
 
 
 def _residual(problem: Problem, messages: Floats) -> float:

@@ -45,7 +45,7 @@ def eliminate(problem: Problem, stop: Stop = None) -> Exact:
         raise ModelError(
             "exact inference is too costly on this model: "
             + (
-                f"no order of elimination was found that needs at most {MAX_ENTRIES:,} table entries"
+                f"no order of elimination found needs at most {MAX_ENTRIES:,} table entries"
                 if affordable
                 else f"it has loops and more than {MAX_FACTORS:,} variables and factors"
             )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -14,6 +14,7 @@ from certify.inference.double_loop import double_loop
 from certify.inference.exact import eliminate
 from certify.inference.folding import Folded
 from certify.inference.messages import messages_towards, random_messages
+from certify.inference.options import whole_number
 from certify.inference.outcome import Run, Status, Stop
 from certify.inference.problem import Problem
 from certify.inference.propagation import Schedule, propagate
@@ -76,10 +77,10 @@ def infer(
         attempts.append((name, solver(first)))
         if attempts[-1][1].status in (Status.CONVERGED, Status.STOPPED):
             break
-    # Drifting beliefs have as a rule settled, though their messages' residual is large.
-    name, run = min(
-        attempts, key=lambda a: (not a[1].converged, a[1].status != Status.DRIFTED, a[1].residual)
-    )
+    name, run = attempts[-1]
+    # Once it has made a step, the double loop at least has locally consistent beliefs.
+    if not (run.converged or (run.descent is not None and len(run.history))):
+        name, run = min(attempts, key=lambda attempt: attempt[1].residual)
     outcomes = tuple((tried, attempt.status) for tried, attempt in attempts)
     return Beliefs(name.split()[-1], temperature, folded, run, outcomes)
 
@@ -136,13 +137,8 @@ def _check_options(
         raise ModelError(
             f"tolerance must be a finite number that is not negative, not {tolerance!r}"
         )
-    check_count("max_sweeps", 1 if max_sweeps is None else max_sweeps, least=1)
-    check_count("seed", 0 if seed is None else seed, least=0)
-
-
-def check_count(name: str, value: object, *, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    whole_number("max_sweeps", 1 if max_sweeps is None else max_sweeps, least=1)
+    whole_number("seed", 0 if seed is None else seed)
 
 
 def _start(
@@ -169,7 +165,8 @@ def _start(
                 0 <= given.min() <= given.max() < np.inf and given.any()
             ):
                 raise ModelError(
-                    f"the start of variable {variable!r} must be {len(run)} weights, not negative and not all 0"
+                    f"the start of variable {variable!r} must be {len(run)} weights, "
+                    "not negative and not all 0"
                 )
             run[:] = given
     else:

@@ -21,7 +21,7 @@ from certify.inference.ordering import banded_order, neighbours
 from certify.inference.problem import Problem
 from certify.inference.ragged import shifted
 from certify.inference.sweeper import Sweeper
-from certify.model.arrays import Floats, Indices, owners, positions, starts
+from certify.model.arrays import Floats, Indices, indices, owners, positions, starts
 
 # Entries of C that fit comfortably in memory.
 MAX_GAINS = 60_000_000
@@ -39,14 +39,14 @@ class Linearisation:
     def __init__(self, problem: Problem, powers: Floats | None = None) -> None:
         wiring = problem.wiring
         self.problem, self.powers, self.fields = problem, powers, problem.fields
-        self._edge_starts = wiring.message_starts - np.arange(wiring.edge_count + 1, dtype=np.int32)
-        edge = owners(self._edge_starts)
+        edge_starts = indices(wiring.message_starts - np.arange(wiring.edge_count + 1))
+        edge = owners(edge_starts)
         self.size = len(edge)
         self._entry = np.arange(self.size) + edge + 1
         self._reference = wiring.message_starts[edge]
         self._variable = wiring.edge_variable[edge]
         self._node = wiring.message_state[self._entry] - self._variable - 1
-        self._block_starts = self._edge_starts[wiring.scope_starts]
+        self._block_starts = edge_starts[wiring.scope_starts]
         self._block_sizes = np.diff(self._block_starts)
         self._power = np.ones(self.size) if powers is None else powers[self._variable]
 
@@ -125,13 +125,14 @@ class Linearisation:
         rows, columns = self._pattern
         blocks = np.zeros((self.size, self.size))
         blocks[owners(rows), columns] = gains
-        return blocks @ ((self._node[:, None] == self._node) * self._power) - blocks
+        return np.asarray(blocks @ ((self._node[:, None] == self._node) * self._power) - blocks)
 
     def solve(self, gains: Floats, defect: Floats) -> Floats | None:
         """δ with (I − Jacobian) δ = defect; only roughly on large graphs. None if singular."""
         try:
             if self.size <= _DENSE:
-                return np.linalg.solve(np.eye(self.size) - self.dense_jacobian(gains), defect)
+                matrix = np.eye(self.size) - self.dense_jacobian(gains)
+                return np.asarray(np.linalg.solve(matrix, defect), dtype=np.float64)
             if self.elimination_cost > _CHEAP_ELIMINATION:
                 jacobian = self.operator(gains)
                 system = linalg.LinearOperator(
@@ -145,7 +146,7 @@ class Linearisation:
             return None
 
     def _eliminate(self, gains: Floats, defect: Floats) -> Floats:
-        """With y = Sδ and K = (I + C)⁻¹:  (I − S K C SᵀP) y = S K defect,  δ = K (defect + C SᵀP y)."""
+        """δ = K (defect + C SᵀP y), where K = (I + C)⁻¹ and (I − S K C SᵀP) y = S K defect."""
         inverse, answer = np.empty_like(gains), np.empty_like(gains)
         for size, where in self._blocks_by_size:
             blocks = gains[where].reshape(-1, size, size)
@@ -171,7 +172,7 @@ class Linearisation:
     def elimination_cost(self) -> float:
         """Roughly the operations of a sparse LU factorisation, from a banded ordering."""
         wiring = self.problem.wiring
-        unknowns = wiring.cardinalities - 1.0
+        unknowns = wiring.cardinalities.astype(np.float64) - 1
         order, front = banded_order(neighbours(wiring), unknowns)
         return float(unknowns[order] @ front**2)
 

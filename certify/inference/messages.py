@@ -25,7 +25,7 @@ def start_messages(problem: Problem, start: Floats | None) -> Floats:
 
 def random_messages(problem: Problem, rng: np.random.Generator, scale: float = 1.0) -> Floats:
     """Independent normal log-messages with standard deviation `scale`."""
-    return scale * rng.standard_normal(problem.wiring.message_starts[-1])
+    return rng.normal(0, scale, int(problem.wiring.message_starts[-1]))
 
 
 def messages_towards(problem: Problem, log_beliefs: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from certify.model.arrays import Floats
 
@@ -20,6 +21,13 @@ class Status(StrEnum):
     STOPPED = "stopped"  # by the caller
 
 
+class Descent(NamedTuple):
+    """What the double loop knows beyond its messages."""
+
+    nodes: Floats  # log-beliefs that are locally consistent even short of a fixed point
+    free_energies: Floats  # at each outer iteration
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """Where a solver ended, and how.
@@ -33,7 +41,7 @@ class Run:
     status: Status
     sweeps: int  # or steps, for Newton's method
     history: Floats  # the residual at each sweep, Newton step or outer iteration
-    free_energies: Floats | None = None  # at each outer iteration of the double loop
+    descent: Descent | None = None
 
     @property
     def converged(self) -> bool:

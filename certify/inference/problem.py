@@ -48,14 +48,22 @@ class Problem:
         """The tables, each divided by its largest entry. Small entries may underflow."""
         return frozen(np.exp(shifted(self.logs, self.wiring.table_starts)))
 
+    def _spans(self) -> tuple[Floats, Floats]:
+        """The largest finite log-ratio of each variable's field, and of each factor's table."""
+        wiring, logs = self.wiring, self.logs
+        if self.has_zeros:
+            logs = np.where(logs > -np.inf, shifted(logs, wiring.table_starts), 0)
+        return spans(self.fields, wiring.state_starts), spans(logs, wiring.table_starts)[
+            wiring.table_of
+        ]
+
     @cached_property
     def log_range(self) -> float:
-        """A bound on the log-ratios of every belief and message that a sweep can produce."""
+        """Without zeros, a bound on the log-ratios of every belief and message after a sweep."""
+        fields, tables = self._spans()
         wiring = self.wiring
-        loads = spans(self.fields, wiring.state_starts)
-        tables = spans(self.logs, wiring.table_starts)[wiring.table_of]
-        loads += np.bincount(wiring.edge_variable, np.repeat(tables, wiring.arities), len(loads))
-        return float(loads.max(initial=0))
+        loads = np.bincount(wiring.edge_variable, tables.repeat(wiring.arities), len(fields))
+        return float((fields + loads).max(initial=0))
 
     @cached_property
     def largest_table(self) -> int:
@@ -76,11 +84,10 @@ class Problem:
         """
         if not self.has_zeros:
             return np.inf
-        wiring = self.wiring
-        logs = shifted(self.logs, wiring.table_starts)
-        tables = spans(np.where(logs > -np.inf, logs, 0), wiring.table_starts)[wiring.table_of]
-        fields = spans(self.fields, wiring.state_starts)
-        return float(100 + 2 * (tables.sum() + fields.sum() + np.log(wiring.cardinalities).sum()))
+        fields, tables = self._spans()
+        return float(
+            100 + 2 * (fields.sum() + tables.sum() + np.log(self.wiring.cardinalities).sum())
+        )
 
     @cached_property
     def _roots(self) -> Indices:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from certify.model.errors import ModelError
 
 Floats = NDArray[np.float64]
-Indices = NDArray[np.int32]
+Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -46,6 +46,11 @@ def positions(offsets: Indices, runs: NDArray[np.integer]) -> Indices:
     sizes = offsets[runs + 1] - offsets[runs]
     packed = starts(sizes)
     return indices(np.repeat(offsets[runs] - packed[:-1], sizes) + np.arange(packed[-1]))
+
+
+def totals(values: NDArray[Any], groups: Indices, count: int = 0) -> Floats:
+    """The sum of the values in each group, for at least `count` groups."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
 
 
 def renumbered(kept: Mask) -> Indices:

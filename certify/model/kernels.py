@@ -9,9 +9,14 @@ from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Casts for use in kernels. One integer type saves compilations; an unsigned index saves a test.
+wide = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 # Elementary steps below which starting threads costs more than it saves.
 _THREADED_WORK = 400_000
@@ -19,13 +24,16 @@ _THREADED_WORK = 400_000
 
 def kernel(function: Function) -> Function:
     """Compiles with IEEE arithmetic (no fastmath), cached on disk, without the GIL."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiler: Callable[[Function], Function] = cast(Any, numba.njit)(
+        cache=True, nogil=True, error_model="numpy"
+    )
+    return compiler(function)
 
 
 def inlined(function: Function) -> Function:
     """A helper that kernels absorb. Called from Python, it runs as written."""
-    register = numba.extending.register_jitable(forceinline=True, error_model="numpy")
-    return cast(Function, register(function))
+    numba.extending.register_jitable(forceinline=True, error_model="numpy")(function)
+    return function
 
 
 def in_parallel(loop: Callable[..., Any], count: int, work: int, *arguments: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certify.model.arrays import Indices, Mask, indices, renumbered, starts
+from certify.model.arrays import Indices, Mask, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 from certify.model.kernels import inlined, kernel
@@ -45,22 +45,7 @@ def slice_tables(wiring: Wiring, alive: Mask) -> tuple[Wiring, Mask, Indices]:
     Returns the new wiring, the variables it keeps, and where its table entries come from.
     """
     counts = np.diff(starts(alive)[wiring.state_starts])
-    free = counts > 1
-    edges = free[wiring.edge_variable]
-    shrunk = (counts < wiring.cardinalities)[wiring.edge_variable]
-    touched = np.diff(starts(shrunk)[wiring.scope_starts]) > 0
-    # Untouched factors go on sharing their tables; each of the others gets its own.
-    keys = np.where(touched, len(wiring.table_starts) + np.arange(len(touched)), wiring.table_of)
-    _, users, table_of = np.unique(keys, return_index=True, return_inverse=True)
-    sizes = np.ones(wiring.factor_count, dtype=np.int64)
-    np.multiply.at(sizes, wiring.edge_factor, counts[wiring.edge_variable].astype(np.int64))
-    sliced = Wiring(
-        counts[free],
-        starts(edges)[wiring.scope_starts],
-        renumbered(free)[wiring.edge_variable[edges]],
-        indices(table_of),
-        starts(sizes[users]),
-    )
+    sliced, users = wiring.shrunk(counts)
     source = np.empty(sliced.table_starts[-1], dtype=np.int32)
     _gather(
         wiring.state_starts,
@@ -68,11 +53,11 @@ def slice_tables(wiring: Wiring, alive: Mask) -> tuple[Wiring, Mask, Indices]:
         wiring.edge_variable,
         wiring.table_of,
         wiring.table_starts,
-        indices(users),
+        users,
         alive,
         source,
     )
-    return sliced, free, source
+    return sliced, counts > 1, source
 
 
 @inlined

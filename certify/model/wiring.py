@@ -115,6 +115,27 @@ class Wiring:
             for members in np.split(order, cuts):
                 yield tuple(shapes[members[0]].tolist()), factors[members]
 
+    def shrunk(self, counts: Indices) -> tuple["Wiring", Indices]:
+        """The same factors with fewer states, and a factor that uses each new table.
+
+        Variables left with one state go. Factors that lose nothing go on sharing their tables.
+        """
+        edge_counts = counts[self.edge_variable].astype(np.int64)
+        smaller = edge_counts < self.cardinalities[self.edge_variable]
+        touched = np.diff(starts(smaller)[self.scope_starts]) > 0
+        keys = np.where(touched, len(self.table_starts) + np.arange(len(touched)), self.table_of)
+        _, users, table_of = np.unique(keys, return_index=True, return_inverse=True)
+        sizes = np.ones(self.factor_count, dtype=np.int64)
+        np.multiply.at(sizes, self.edge_factor, edge_counts)
+        wiring = Wiring(
+            counts[counts > 1],
+            starts(edge_counts > 1)[self.scope_starts],
+            renumbered(counts > 1)[self.edge_variable[edge_counts > 1]],
+            table_of,
+            starts(sizes[users]),
+        )
+        return wiring, indices(users)
+
     def subgraph(self, variables: Mask, factors: Mask) -> tuple["Wiring", Indices]:
         """The kept factors on the kept variables, and where its table entries come from."""
         used = np.zeros(len(self.table_starts) - 1, dtype=np.bool_)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from certify.model.arrays import Floats, Indices
+from certify.model.arrays import Floats, Indices, totals
 from certify.model.kernels import inlined
 
 # A float, or an array of them.
@@ -72,6 +72,7 @@ def tanh_down(x: Real) -> Real:
     return np.maximum(lowered(np.tanh(x), LIBRARY_ERROR), -1.0)
 
 
+@inlined
 def dot_up(computed: Real, terms: Real) -> Real:
     """Bounds a sum of `terms` non-negative numbers or products, added in any order."""
     return raised(computed + terms * TINY, (terms + 2) * EPSILON)
@@ -80,5 +81,13 @@ def dot_up(computed: Real, terms: Real) -> Real:
 def sums_up(values: Floats, groups: Indices, count: int) -> Floats:
     """An upper bound on the sum of the non-negative values in each group."""
     terms = np.bincount(groups, minlength=count)
-    bounds: Floats = dot_up(np.bincount(groups, values, count), terms)
+    bounds: Floats = dot_up(totals(values, groups, count), terms)
+    return bounds
+
+
+def signed_sums_up(values: Floats, groups: Indices, count: int) -> Floats:
+    """An upper bound on the sum in each group, for values of either sign and above -inf."""
+    terms = np.bincount(groups, minlength=count)
+    error = up(sums_up(np.abs(values), groups, count) * (terms * EPSILON))
+    bounds: Floats = np.where(terms > 0, up(totals(values, groups, count) + error), 0.0)
     return bounds

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from certify.model.arrays import Floats, Indices, Mask, frozen, indices
+from certify.model.arrays import Floats, Indices, Mask, frozen, indices, totals
 from certify.model.graph import FactorGraph
 from certify.model.merging import hosts, merge_wiring
 from certify.model.scans import constant_tables
 from certify.model.support import live_states, slice_tables
 from certify.model.wiring import Wiring
-from certify.proof.rounding import EPSILON, down, log_down, log_up, sums_up, up
+from certify.proof.rounding import log_down, log_up, signed_sums_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +60,9 @@ def slice_model(model: FactorGraph) -> Sliced:
 
 def _sums(lower: Floats, upper: Floats, target: Indices, count: int) -> tuple[Floats, Floats]:
     """Interval sums by target. A sum with one non-zero term is exact."""
-    terms = np.bincount(target, (lower != 0) | (upper != 0), count)
-    size = sums_up(np.maximum(np.abs(lower), np.abs(upper)), target, count)
-    error = up(size * (terms * EPSILON))
-    low, high = (np.bincount(target, ends, count).astype(float) for ends in (lower, upper))
-    rounds = (terms > 1) & (high > -np.inf)
-    return np.where(rounds, down(low - error), low), np.where(rounds, up(high + error), high)
+    rounds = totals((lower != 0) | (upper != 0), target, count) > 1
+    low, high = totals(lower, target, count), totals(upper, target, count)
+    rounds &= high > -np.inf
+    low[rounds] = -signed_sums_up(-lower, target, count)[rounds]
+    high[rounds] = signed_sums_up(upper, target, count)[rounds]
+    return low, high

@@ -1,0 +1,60 @@
+"""Shrinking the box that holds all fixed points, until it closes or stalls."""
+
+import numpy as np
+
+from certify.conditions.deadline import Deadline
+from certify.model.arrays import Floats, Indices, Mask, totals
+from certify.proof.boxes import BoxMap
+from certify.proof.enclosure import MAX_SWEEPS
+from certify.proof.folding import Folded
+
+# Plain floats span about 1,400 nats.
+_PLAIN_RANGE = 600.0
+_STALL = 2e-5
+
+
+class Narrowing:
+    """The box after `sweeps` sweeps, in bursts that grow with the work already done."""
+
+    def __init__(self, folded: Folded, reference: Indices, logs: bool | None = None) -> None:
+        wiring = folded.wiring
+        spans = _spans(folded.tables[0], wiring.table_starts)[wiring.table_of]
+        fields = _spans(folded.fields[0], wiring.state_starts)
+        loads = fields + totals(spans[wiring.edge_factor], wiring.edge_variable, len(fields))
+        self.may_overflow = (
+            totals(loads[wiring.edge_variable], wiring.edge_factor).max(initial=0) > _PLAIN_RANGE
+        )
+        if logs is None:
+            logs = bool(max(spans.max(initial=0), fields.max(initial=0)) > _PLAIN_RANGE)
+        self.bp = BoxMap(folded, reference, logs)
+        self.box = self.bp.everything()
+        self.bounds = self.bp.log_bounds(self.box)
+        self.sweeps = 0
+        self.moving: Mask = np.ones(self.bounds.shape[1], dtype=np.bool_)
+
+    def advance(self, deadline: Deadline) -> None:
+        for _ in range(min(2 + self.sweeps // 3, MAX_SWEEPS - self.sweeps)):
+            self.bp.sweep(self.box, intersect=True)
+            self.sweeps += 1
+            if deadline.passed():
+                break
+        before, self.bounds = self.bounds, self.bp.log_bounds(self.box)
+        # Far out, where a bound is as good as zero or infinite, only relative change counts.
+        old, new = (np.arcsinh(np.clip(bounds, -1e300, 1e300)) for bounds in (before, self.bounds))
+        self.moving = (
+            np.abs(new - old).sum(axis=0) > _STALL * np.minimum(new[1] - new[0], 1) + 1e-12
+        )
+
+    def in_logarithms(self) -> "Narrowing | None":
+        """A fresh start with more range, if a lack of range may be why this one stalled."""
+        if self.bp.logs or not self.may_overflow:
+            return None
+        finite = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
+        crowded = totals(finite.max(axis=0), self.bp.slot_state).max() > _PLAIN_RANGE / 3
+        return Narrowing(self.bp.folded, self.bp.reference, True) if crowded else None
+
+
+def _spans(lower: Floats, offsets: Indices) -> Floats:
+    """How far each run's finite logarithms reach below 0."""
+    spans: Floats = -np.minimum.reduceat(np.where(lower > -np.inf, lower, 0), offsets[:-1])
+    return spans

@@ -1,0 +1,81 @@
+"""The methods, and the order in which `auto` tries them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from certify.conditions.allocation import heskes, sharp
+from certify.conditions.contract import Attempt, Task
+from certify.conditions.convexity import convexity, single_loops
+from certify.conditions.enclosure import enclosure
+from certify.conditions.local import heskes_simple, tatikonda_jordan
+from certify.conditions.signed import signed
+from certify.conditions.spectral import spectral
+from certify.model.arrays import Mask
+from certify.model.errors import ModelError
+from certify.proof.core import Core
+
+
+class Scope(NamedTuple):
+    """The components that a method can take, and what to say of the others."""
+
+    admits: Callable[[Core], Mask]
+    requirement: str
+
+
+class Stage(NamedTuple):
+    """One try of a method, with at most this share of the remaining time."""
+
+    method: str
+    search: Callable[[Task], Attempt]
+    scope: Scope
+    share: float = 1.0
+
+
+ANY = Scope(lambda core: np.ones(core.component_count, dtype=np.bool_), "")
+POSITIVE = Scope(lambda core: core.positive, "tables without zeros on its loops")
+PAIRWISE = Scope(
+    lambda core: core.positive & core.pairwise, "pair factors without zeros on its loops"
+)
+BINARY = Scope(
+    lambda core: core.positive & core.binary_pairwise,
+    "binary variables and pair factors without zeros on its loops",
+)
+HIGHER_ORDER = Scope(
+    lambda core: core.positive & ~core.pairwise, "larger factors without zeros to add to spectral"
+)
+
+
+def _after_single_loops(stage: Stage) -> list[Stage]:
+    """A single loop meets the condition at every temperature, by too little for a search."""
+    return [stage._replace(search=single_loops), stage]
+
+
+SCHEDULES = {
+    "convexity": [Stage("convexity", convexity, POSITIVE)],
+    "heskes": _after_single_loops(Stage("heskes", heskes, POSITIVE)),
+    "tatikonda-jordan": [Stage("tatikonda-jordan", tatikonda_jordan, PAIRWISE)],
+    "heskes-simple": [Stage("heskes-simple", heskes_simple, PAIRWISE)],
+    "sharp": _after_single_loops(Stage("sharp", sharp, POSITIVE)),
+    "spectral": _after_single_loops(Stage("spectral", spectral, ANY)),
+    "enclosure": [Stage("enclosure", enclosure, ANY)],
+    "signed": [Stage("signed", signed, BINARY)],
+    # Left out are the conditions that `spectral` or `sharp` implies.
+    "auto": [
+        Stage("convexity", single_loops, POSITIVE),
+        Stage("spectral", spectral, ANY, 0.5),
+        Stage("enclosure", enclosure, ANY, 0.6),
+        Stage("signed", signed, BINARY, 0.3),
+        Stage("sharp", sharp, HIGHER_ORDER, 0.3),
+    ],
+}
+METHODS = tuple(SCHEDULES)
+# A proof by one of these holds at every higher temperature too.
+MONOTONE = ("convexity", "heskes", "tatikonda-jordan", "heskes-simple", "sharp", "spectral")
+
+
+def schedule(method: str) -> list[Stage]:
+    if not isinstance(method, str) or method not in SCHEDULES:
+        raise ModelError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
+    return SCHEDULES[method]

@@ -1,0 +1,55 @@
+"""The condition of Mooij and Kappen: weights v > 0 with Mv < v."""
+
+import math
+
+import numpy as np
+
+from certify.conditions.contract import OUT_OF_TIME, Attempt, Task, worst_first
+from certify.conditions.laplacian import DeformedLaplacian
+from certify.conditions.roots import first_crossing
+from certify.conditions.weights import contraction_weights
+from certify.model.arrays import Floats, totals
+from certify.proof.contraction import spectral_gains
+
+_FAILED = "the spectral radius of the Mooij–Kappen matrix is at least 1"
+
+
+def spectral(task: Task) -> Attempt:
+    core = task.core
+    if core.pairwise.all() and core.positive.all():
+        laplacian = DeformedLaplacian(core, task.betas.high)
+        if laplacian.t.max() < 1 - 1e-7:
+            return _on_variables(task, laplacian)
+    gains = spectral_gains(core, task.betas.high)
+    weights, proved = contraction_weights(gains, core.edge_component, task.deadline)
+    blame = totals(weights * ~proved[core.edge_component], core.edge_variable)
+    return Attempt(
+        task.monotone_parts("spectral", proved, weights=weights),
+        OUT_OF_TIME if task.deadline.passed() else _FAILED,
+        worst_first(core, _concentrated(blame)),
+        margin=float(1 - np.max(gains.spread(weights) / weights)),
+    )
+
+
+def _on_variables(task: Task, laplacian: DeformedLaplacian) -> Attempt:
+    """On pairwise models the condition says that an n × n matrix H is positive definite."""
+    core = task.core
+    x, proved, direction = laplacian.solve(task.deadline)
+    weights, margin = laplacian.edge_weights(x)
+
+    def limit() -> float:
+        lowest = laplacian.lowest_direction(direction)
+        return first_crossing(laplacian.concavity_along(lowest), task.betas.high)
+
+    return Attempt(
+        task.monotone_parts("spectral", proved, weights=weights),
+        OUT_OF_TIME if task.deadline.passed() else _FAILED,
+        worst_first(core, _concentrated(np.abs(direction))),
+        margin,
+        limit if direction.any() else lambda: math.inf,
+    )
+
+
+def _concentrated(blame: Floats) -> Floats:
+    """Keeps the blame that is within a factor of ten of the worst."""
+    return blame - float(blame.max()) / 10

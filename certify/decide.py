@@ -1,0 +1,111 @@
+"""Which method runs when."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from certify.conditions.contract import OUT_OF_TIME, Attempt, Task
+from certify.conditions.deadline import Deadline
+from certify.conditions.programs import DEFAULT_SOLVER, SolverFailure, solver_name
+from certify.conditions.registry import Stage, schedule
+from certify.formats import as_model
+from certify.model.arrays import Mask, indices
+from certify.model.errors import positive_number
+from certify.model.kernels import clock
+from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Part
+from certify.proof.checker import Checker, Fact
+from certify.result import Result, Step
+
+
+@dataclass
+class Inquiry:
+    """The search for a verdict on one interval of 1/T. It is consistent whenever it is cut off."""
+
+    checker: Checker
+    betas: Betas
+    solver: str
+    parts: tuple[Part, ...] = ()
+    steps: list[Step] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+
+    def run(self, stages: list[Stage], deadline: Deadline) -> Certificate | None:
+        core = self.checker.core
+        everything = indices(np.arange(core.component_count))
+        task = Task(core, everything, self.betas, deadline, self.solver)
+        for stage in stages:
+            open_ = self.open_components()
+            if not open_.any() or deadline.passed():
+                break
+            self._try(stage, task.until(deadline.share(stage.share)), open_)
+        return self.conclusion()
+
+    def conclusion(self) -> Certificate | None:
+        if self.open_components().any():
+            return None
+        return self.checker.conclude(self.parts, self.betas)
+
+    def open_components(self) -> Mask:
+        """The components that still stand between the accepted parts and a verdict."""
+        checker, parts = self.checker, self.parts
+        if checker.covered(parts, self.betas, Fact.SEVERAL).any():
+            return ~(checker.core.positive | checker.covered(parts, self.betas, *Fact))
+        return ~checker.covered(parts, self.betas, Fact.ONE, Fact.ONE_THAT_ATTRACTS)
+
+    def _try(self, stage: Stage, task: Task, open_: Mask) -> None:
+        began = clock()
+        self.steps.append(Step(stage.method, "failed", OUT_OF_TIME, task.deadline.remaining))
+        admitted = open_ & stage.scope.admits(task.core)
+        outcome, reason = "skipped", f"the model needs {stage.scope.requirement}"
+        if admitted.any():
+            attempt = self._attempt(stage, task.select(admitted))
+            self.attempts.append(attempt)
+            left = self.open_components()
+            outcome = "decided" if not left.any() else "partial" if attempt.parts else "failed"
+            if not left.any() or (left & admitted).any():
+                reason = attempt.reason if left.any() else ""
+        self.steps[-1] = Step(stage.method, outcome, reason, clock() - began)
+
+    def _attempt(self, stage: Stage, task: Task) -> Attempt:
+        try:
+            attempt = stage.search(task)
+            for part in attempt.parts:
+                self.checker.accept(part)
+                self.parts += (part,)
+        except SolverFailure as failure:
+            return Attempt(reason=str(failure))
+        except InvalidCertificate as rejection:
+            return Attempt(reason=f"the checker rejected what the search found: {rejection}")
+        return attempt
+
+
+def check(
+    model: Any,
+    method: str = "auto",
+    temperature: float = 1.0,
+    time_limit: float = 30.0,
+    *,
+    solver: str = DEFAULT_SOLVER,
+) -> Result:
+    """Proves that BP on `model` has one fixed point, or several, or reports `unknown`.
+
+    `model` is a `FactorGraph` or another library's model. `time_limit` is in seconds, and
+    `solver` is "clarabel" or "ecos".
+
+    >>> import certify
+    >>> result = certify.check(certify.torus(3, J=0.3))
+    >>> str(result.verdict), result.method, result.converges
+    ('unique', 'spectral', True)
+    """
+    stages, betas, solver = schedule(method), Betas.at(temperature), solver_name(solver)
+    deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
+    checker = Checker(as_model(model))
+    inquiry = Inquiry(checker, betas, solver)
+    deadline.run(lambda: inquiry.run(stages, deadline))
+    parts, steps = inquiry.parts, tuple(inquiry.steps)
+    widest = Betas(
+        max((part.betas.low for part in parts), default=0.0),
+        min((part.betas.high for part in parts), default=np.inf),
+    )
+    certificate = checker.conclude(parts, widest)
+    return Result.of(checker, method, float(temperature), certificate, steps, inquiry.attempts[:])

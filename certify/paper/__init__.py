@@ -1,0 +1,1 @@
+"""The graphs and experiments of Heskes (2004)."""

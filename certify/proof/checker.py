@@ -1,0 +1,152 @@
+"""Decides whether parts hold, and whether they add up to a claim."""
+
+import math
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certify.formats import as_model
+from certify.model.arrays import Mask
+from certify.model.graph import FactorGraph
+from certify.proof.allocation import check_convexity, check_heskes, check_sharp
+from certify.proof.certificate import (
+    Betas,
+    Certificate,
+    Claim,
+    InvalidCertificate,
+    Part,
+    Verdict,
+    Witness,
+    field,
+    fingerprint,
+)
+from certify.proof.contraction import check_spectral
+from certify.proof.core import Core
+from certify.proof.enclosure import check_enclosure
+from certify.proof.local import check_heskes_simple, check_tatikonda_jordan
+from certify.proof.signed import check_signed
+from certify.proof.slicing import slice_model
+
+
+class Fact(IntEnum):
+    """What a part proves about its components' fixed points."""
+
+    SEVERAL = 0
+    AT_LEAST_ONE = 1
+    ONE = 2
+    ONE_THAT_ATTRACTS = 3
+
+
+class Kind(NamedTuple):
+    """`check` returns the components for which a witness proves `fact`."""
+
+    check: Callable[[Core, Betas, Witness], Mask]
+    fact: Fact
+
+
+KINDS = {
+    "convexity": Kind(check_convexity, Fact.ONE_THAT_ATTRACTS),
+    "heskes": Kind(check_heskes, Fact.ONE_THAT_ATTRACTS),
+    "tatikonda-jordan": Kind(check_tatikonda_jordan, Fact.ONE_THAT_ATTRACTS),
+    "heskes-simple": Kind(check_heskes_simple, Fact.ONE_THAT_ATTRACTS),
+    "sharp": Kind(check_sharp, Fact.ONE_THAT_ATTRACTS),
+    "spectral": Kind(check_spectral, Fact.ONE_THAT_ATTRACTS),
+    "enclosure": Kind(check_enclosure, Fact.ONE_THAT_ATTRACTS),
+    "signed": Kind(check_signed, Fact.ONE),
+}
+
+
+class Checker:
+    """The record of what has been proved about one model. Every verdict comes from here."""
+
+    def __init__(self, model: FactorGraph) -> None:
+        self.model = model
+        self.sliced = slice_model(model)
+        self.core = Core.of(self.sliced)
+        self._accepted: set[Part] = set()
+
+    @cached_property
+    def _subject(self) -> tuple[str, tuple[tuple[int, int], ...], Any]:
+        return fingerprint(self.model), tuple(self.model.observations), self.model.merge
+
+    @np.errstate(all="ignore")
+    def accept(self, part: Part) -> None:
+        """Checks one part, and raises `InvalidCertificate` unless it holds."""
+        if part.kind not in KINDS:
+            raise InvalidCertificate(f"there is no kind of proof called {part.kind!r}")
+        _check_interval(part.betas)
+        listed = field({"components": part.components}, "components", np.int32)
+        chosen = np.isin(np.arange(self.core.component_count), listed)
+        if not len(listed) or not np.array_equal(listed, np.flatnonzero(chosen)):
+            raise InvalidCertificate("a part must list components of this model, in rising order")
+        holds = KINDS[part.kind].check(self.core.select(chosen), part.betas, part.witness)
+        if holds.shape != listed.shape or not holds.all():
+            component = listed[np.argmin(holds)]
+            raise InvalidCertificate(f"the {part.kind} proof fails on component {component}")
+        self._accepted.add(part)
+
+    def covered(self, parts: tuple[Part, ...], betas: Betas, *facts: Fact) -> Mask:
+        """The components for which accepted parts prove one of `facts` on all of `betas`."""
+        reach = np.full(self.core.component_count, -1.0)
+        for part in sorted(parts, key=lambda part: part.betas.low):
+            if part in self._accepted and KINDS[part.kind].fact in facts:
+                so_far = reach[part.components]
+                joins = part.betas.low <= np.maximum(so_far, betas.low)
+                reach[part.components[joins]] = np.maximum(so_far[joins], part.betas.high)
+        return reach >= betas.high
+
+    def conclude(self, parts: tuple[Part, ...], betas: Betas) -> Certificate | None:
+        """The strongest claim on `betas` that follows from the accepted ones among `parts`."""
+        _check_interval(betas)
+        converges = bool(self.covered(parts, betas, Fact.ONE_THAT_ATTRACTS).all())
+        if converges or self.covered(parts, betas, Fact.ONE, Fact.ONE_THAT_ATTRACTS).all():
+            verdict = Verdict.UNIQUE
+        elif self.covered(parts, betas, Fact.SEVERAL).any() and np.all(
+            self.core.positive | self.covered(parts, betas, *Fact)
+        ):
+            verdict = Verdict.MULTIPLE
+        else:
+            return None
+        return Certificate(Claim(*self._subject, betas, verdict, converges), parts)
+
+    def verify(self, certificate: Certificate) -> None:
+        claim = certificate.claim
+        claimed = (claim.fingerprint, claim.evidence, claim.merge)
+        complaints = ("another model", "other evidence", "another merge mode")
+        for theirs, ours, complaint in zip(claimed, self._subject, complaints, strict=True):
+            if theirs != ours:
+                raise InvalidCertificate(f"the certificate is about {complaint}")
+        for part in certificate.parts:
+            self.accept(part)
+        proved = self.conclude(certificate.parts, claim.betas)
+        if proved is None or proved.claim.verdict != claim.verdict:
+            raise InvalidCertificate("the parts do not prove the verdict on the whole claim")
+        if claim.converges and not proved.claim.converges:
+            raise InvalidCertificate("the parts do not prove that BP converges")
+
+
+def _check_interval(betas: Betas) -> None:
+    if not (0 <= betas.low <= betas.high and betas.low < math.inf):
+        raise InvalidCertificate(f"{list(betas)} is no interval of 1/T")
+
+
+def verify(model: Any, certificate: Certificate, temperature: float = 1.0) -> Verdict:
+    """The verdict that `certificate` proves for `model` at this temperature.
+
+    Raises `InvalidCertificate` if it proves none. No solver runs, and nothing in the
+    certificate is taken on trust.
+    """
+    asked = Betas.at(temperature)
+    checker = Checker(as_model(model))
+    if not isinstance(certificate, Certificate):
+        raise InvalidCertificate(f"a Certificate is needed, not {type(certificate).__name__}")
+    if not certificate.claim.betas.covers(asked):
+        low, high = certificate.claim.betas
+        raise InvalidCertificate(
+            f"the claim is about {low!r} <= 1/T <= {high!r}, which leaves out T = {temperature!r}"
+        )
+    checker.verify(certificate)
+    return Verdict(certificate.claim.verdict)

@@ -1,0 +1,33 @@
+"""The checker for `enclosure`: BP contracts on a box that holds all its later iterates."""
+
+import numpy as np
+
+from certify.model.arrays import Floats, Mask
+from certify.proof.boxes import BoxMap
+from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
+from certify.proof.core import Core
+from certify.proof.folding import fold
+
+MAX_SWEEPS = 1_000_000
+
+
+def replay(core: Core, betas: Betas, witness: Witness) -> tuple[BoxMap, Floats]:
+    """The box that the witness's sweeps leave of all positive messages. BP maps it into itself."""
+    folded = fold(core, betas)
+    reference = field(witness, "reference", np.int32, folded.wiring.variable_count)
+    (sweeps,), (logs,) = (field(witness, name, np.int32, 1) for name in ("sweeps", "logarithmic"))
+    if not 0 <= sweeps <= MAX_SWEEPS or logs not in (0, 1):
+        raise InvalidCertificate(f"an enclosure has 0 to {MAX_SWEEPS:,} sweeps, and a 0/1 flag")
+    bp = BoxMap(folded, reference, bool(logs))
+    box = bp.everything()
+    for _ in range(sweeps):
+        bp.sweep(box, intersect=True)
+    return bp, box
+
+
+def check_enclosure(core: Core, betas: Betas, witness: Witness) -> Mask:
+    slots = (core.wiring.cardinalities - 1)[core.edge_variable]
+    weights = field(witness, "weights", np.float64, slots.sum())
+    bp, box = replay(core, betas, witness)
+    contracts = bp.gains(box).contracts(weights)
+    return core.everywhere(np.logical_and.reduceat(contracts, np.cumsum(slots) - slots))

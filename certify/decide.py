@@ -1,6 +1,6 @@
 """Which method runs when."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,9 @@ class Inquiry:
             open_ = self.open_components()
             if not open_.any() or deadline.passed():
                 break
-            self._try(stage, task.until(deadline.share(stage.share)), open_)
+            several = self.checker.covered(self.parts, self.betas, Fact.SEVERAL).any()
+            share = deadline.share(stage.share)
+            self._try(stage, replace(task, deadline=share, several_known=bool(several)), open_)
         return self.conclusion()
 
     def conclusion(self) -> Certificate | None:

@@ -1,7 +1,7 @@
 """What every method is given, and what it gives back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -26,6 +26,7 @@ class Task:
     betas: Betas
     deadline: Deadline
     solver: str
+    several_known: bool = False  # another component is multiple, so one fixed point here will do
     _work: dict[Any, Any] = field(default_factory=dict)
 
     def shared(self, make: Callable[["Task"], Shared]) -> Shared:
@@ -43,6 +44,23 @@ class Task:
             self._work[key] = (self.core.select(chosen), {})
         core, work = self._work[key]
         return replace(self, core=core, components=indices(self.components[chosen]), _work=work)
+
+    def each_component(self) -> Iterator["Task"]:
+        """One task a component, each with a fair share of the time that is then left."""
+        for done, single in enumerate(self._singles()):
+            if self.deadline.passed():
+                return
+            yield single.until(self.deadline.share(min(1, 2 / (len(self.components) - done))))
+
+    def _singles(self) -> Iterator["Task"]:
+        # Halving keeps the cost near linear when there are many components.
+        count = len(self.components)
+        if count == 1:
+            yield self
+        else:
+            first_half = np.arange(count) < count // 2
+            yield from self.select(first_half)._singles()
+            yield from self.select(~first_half)._singles()
 
     def until(self, deadline: Deadline) -> "Task":
         return replace(self, deadline=deadline)

@@ -9,7 +9,9 @@ from certify.conditions.allocation import heskes, sharp
 from certify.conditions.contract import Attempt, Task
 from certify.conditions.convexity import convexity, single_loops
 from certify.conditions.enclosure import enclosure
+from certify.conditions.exhaustive import exhaustive
 from certify.conditions.local import heskes_simple, tatikonda_jordan
+from certify.conditions.multiple import multiple
 from certify.conditions.signed import signed
 from certify.conditions.spectral import spectral
 from certify.model.arrays import Mask
@@ -61,13 +63,22 @@ SCHEDULES = {
     "spectral": _after_single_loops(Stage("spectral", spectral, ANY)),
     "enclosure": [Stage("enclosure", enclosure, ANY)],
     "signed": [Stage("signed", signed, BINARY)],
+    # The second stage finds a fixed point in the other components that have zeros.
+    "multiple": [Stage("multiple", multiple(200), ANY, 0.9), Stage("multiple", multiple(200), ANY)],
+    "exhaustive": [Stage("exhaustive", exhaustive, ANY), Stage("exhaustive", multiple(0), ANY)],
     # Left out are the conditions that `spectral` or `sharp` implies.
     "auto": [
         Stage("convexity", single_loops, POSITIVE),
         Stage("spectral", spectral, ANY, 0.5),
-        Stage("enclosure", enclosure, ANY, 0.6),
+        Stage("enclosure", enclosure, ANY, 0.1),
         Stage("signed", signed, BINARY, 0.3),
-        Stage("sharp", sharp, HIGHER_ORDER, 0.3),
+        Stage("multiple", multiple(8), ANY, 0.3),
+        Stage("enclosure", enclosure, ANY, 0.5),
+        Stage("sharp", sharp, HIGHER_ORDER, 0.1),
+        Stage("multiple", multiple(30), ANY, 0.5),
+        Stage("exhaustive", exhaustive, ANY, 0.8),
+        Stage("multiple", multiple(200), ANY, 0.9),
+        Stage("multiple", multiple(200), ANY),
     ],
 }
 METHODS = tuple(SCHEDULES)

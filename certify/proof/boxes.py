@@ -8,7 +8,7 @@ from scipy import sparse
 from certify.model.arrays import Floats, Indices, Mask, indices, owners, starts, totals
 from certify.model.kernels import in_parallel
 from certify.model.wiring import Wiring
-from certify.proof.certificate import InvalidCertificate
+from certify.proof.certificate import InvalidCertificate, Witness, field
 from certify.proof.contraction import Gains
 from certify.proof.derivative import bound_derivatives, normalise_runs
 from certify.proof.folding import Folded
@@ -145,3 +145,10 @@ class BoxMap:
         sizes = np.maximum(-bounds[0], bounds[1])
         matrix = sparse.csr_array((sizes, columns, rows), shape=(len(rows) - 1,) * 2)
         return Gains(matrix, self.slot_state)
+
+
+def box_map(folded: Folded, witness: Witness, prefix: str = "") -> BoxMap:
+    """The map with the reference states and the arithmetic that a witness names."""
+    reference = field(witness, f"{prefix}reference", np.int32, folded.wiring.variable_count)
+    (logs,) = field(witness, f"{prefix}logarithmic", np.int32, 1)
+    return BoxMap(folded, reference, bool(logs))

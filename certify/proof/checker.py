@@ -26,6 +26,8 @@ from certify.proof.certificate import (
 from certify.proof.contraction import check_spectral
 from certify.proof.core import Core
 from certify.proof.enclosure import check_enclosure
+from certify.proof.exhaustive import check_exhaustive
+from certify.proof.existence import check_fixed_point, check_multiple
 from certify.proof.local import check_heskes_simple, check_tatikonda_jordan
 from certify.proof.signed import check_signed
 from certify.proof.slicing import slice_model
@@ -56,6 +58,9 @@ KINDS = {
     "spectral": Kind(check_spectral, Fact.ONE_THAT_ATTRACTS),
     "enclosure": Kind(check_enclosure, Fact.ONE_THAT_ATTRACTS),
     "signed": Kind(check_signed, Fact.ONE),
+    "exhaustive": Kind(check_exhaustive, Fact.ONE),
+    "multiple": Kind(check_multiple, Fact.SEVERAL),
+    "fixed-point": Kind(check_fixed_point, Fact.AT_LEAST_ONE),
 }
 
 

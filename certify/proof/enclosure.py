@@ -3,7 +3,7 @@
 import numpy as np
 
 from certify.model.arrays import Floats, Mask
-from certify.proof.boxes import BoxMap
+from certify.proof.boxes import BoxMap, box_map
 from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
 from certify.proof.core import Core
 from certify.proof.folding import fold
@@ -13,12 +13,10 @@ MAX_SWEEPS = 1_000_000
 
 def replay(core: Core, betas: Betas, witness: Witness) -> tuple[BoxMap, Floats]:
     """The box that the witness's sweeps leave of all positive messages. BP maps it into itself."""
-    folded = fold(core, betas)
-    reference = field(witness, "reference", np.int32, folded.wiring.variable_count)
-    (sweeps,), (logs,) = (field(witness, name, np.int32, 1) for name in ("sweeps", "logarithmic"))
-    if not 0 <= sweeps <= MAX_SWEEPS or logs not in (0, 1):
-        raise InvalidCertificate(f"an enclosure has 0 to {MAX_SWEEPS:,} sweeps, and a 0/1 flag")
-    bp = BoxMap(folded, reference, bool(logs))
+    (sweeps,) = field(witness, "sweeps", np.int32, 1)
+    if not 0 <= sweeps <= MAX_SWEEPS:
+        raise InvalidCertificate(f"an enclosure has at most {MAX_SWEEPS:,} sweeps, not {sweeps}")
+    bp = box_map(fold(core, betas), witness)
     box = bp.everything()
     for _ in range(sweeps):
         bp.sweep(box, intersect=True)

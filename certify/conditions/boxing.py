@@ -1,0 +1,108 @@
+"""Building a box around an approximate fixed point that the checker will accept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from certify.conditions.deadline import Deadline
+from certify.conditions.weights import contraction_weights
+from certify.conditions.workspace import likeliest_states, midpoint
+from certify.model.arrays import Floats, indices, totals
+from certify.proof.boxes import BoxMap
+from certify.proof.certificate import InvalidCertificate, Witness
+from certify.proof.existence import Argument, holds_fixed_point
+from certify.proof.folding import Folded
+from certify.proof.messages import MessageEquations
+
+_INFLATIONS = 60
+# Krawczyk's test is sharper, but its cost grows with the square of the size.
+_KRAWCZYK_FIRST, _KRAWCZYK_AT_MOST = 2500, 12_000
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    bp: BoxMap
+    bounds: Floats
+    argument: Argument
+
+    def witness(self, name: str) -> Witness:
+        arrays = {
+            "reference": self.bp.reference,
+            "logarithmic": indices([self.bp.logs]),
+            "lower": self.bounds[0],
+            "upper": self.bounds[1],
+            "argument": indices([self.argument]),
+        }
+        return {f"{name}.{key}": array for key, array in arrays.items()}
+
+
+def slots_of(bp: BoxMap, messages: Floats) -> Floats:
+    """Log-messages as log-ratios against the reference states."""
+    base = np.repeat(messages[~bp.is_slot], np.diff(bp.wiring.message_starts))
+    return (messages - base)[bp.is_slot]
+
+
+def messages_of(bp: BoxMap, slots: Floats) -> Floats:
+    messages = np.zeros(len(bp.is_slot))
+    messages[bp.is_slot] = slots
+    return messages
+
+
+def tight_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:
+    """A small box around a fixed point that is known to rounding level."""
+    equations, point = _centred(folded, messages)
+    value = equations.value(point)
+    defect = np.abs(value.centre) + value.radius
+    try:
+        gains = equations.bp.gains(equations.bp.box(np.stack([point, point])))
+        slots = np.zeros(len(point), dtype=np.int32)
+        weights, stable = contraction_weights(gains, slots, deadline, exact=False)
+        if stable[0] and (box := _inflated(equations, point, 4 * defect.max() * weights, deadline)):
+            return box
+        # The defect and the curvature both have to be small beside the least singular value.
+        radius = np.sqrt(np.linalg.norm(defect) / 8)
+        bounds = np.stack([point - radius, point + radius])
+        arguments = [Argument.SINGULAR_VALUE] * (len(point) > _KRAWCZYK_FIRST)
+        for argument in arguments + [Argument.KRAWCZYK] * (len(point) <= _KRAWCZYK_AT_MOST):
+            if not deadline.passed() and holds_fixed_point(equations, bounds, argument):
+                return Box(equations.bp, bounds, argument)
+    except InvalidCertificate:
+        return _inflated(equations, point, 4 * defect, deadline)
+    return None
+
+
+def wide_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:
+    """A box that BP maps into itself, grown from any messages. It may be far from small."""
+    equations, point = _centred(folded, messages)
+    return _inflated(equations, point, np.full(len(point), 1e-6), deadline)
+
+
+def _centred(folded: Folded, messages: Floats) -> tuple[MessageEquations, Floats]:
+    reference = likeliest_states(midpoint(folded), messages)
+    bp = BoxMap(folded, reference, logs=True)
+    point, wiring = slots_of(bp, messages), folded.wiring
+    loads = np.abs(bp.field_logs[0]) + totals(np.abs(point), bp.slot_state, len(bp.field_logs[0]))
+    heaviest = np.maximum.reduceat(loads, wiring.state_starts[:-1])[wiring.edge_variable]
+    tables = folded.tables[0]
+    if totals(heaviest, wiring.edge_factor).max() - tables[tables > -np.inf].min() < 600:
+        bp = BoxMap(folded, reference, logs=False)
+    return MessageEquations(bp), point
+
+
+def _inflated(
+    equations: MessageEquations, point: Floats, radius: Floats, deadline: Deadline
+) -> Box | None:
+    """Widens the box to a little more than its image, until that lies within it."""
+    bounds = np.stack([point - radius, point + radius])
+    for _ in range(_INFLATIONS):
+        lower, upper = equations.image(bounds)
+        if np.all((bounds[0] <= lower) & (upper <= bounds[1])):
+            return Box(equations.bp, bounds, Argument.BROUWER)
+        if not np.isfinite([lower, upper]).all() or deadline.passed():
+            break
+        # The floor leaves room for another machine's rounding.
+        room = np.minimum(0.05 * (upper - lower), 0.02) + 1e-12 * (1 + np.abs(point))
+        bounds = np.stack(
+            [np.minimum(bounds[0], lower - room), np.maximum(bounds[1], upper + room)]
+        )
+    return None

@@ -1,0 +1,82 @@
+"""Finds two fixed points, and proves that they exist and differ."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from certify.conditions.boxing import Box, tight_box, wide_box
+from certify.conditions.candidates import Hunt
+from certify.conditions.contract import OUT_OF_TIME, Attempt, Task
+from certify.conditions.workspace import folded
+from certify.proof.certificate import Part
+from certify.proof.existence import are_disjoint
+
+
+class Boxes:
+    """Proved boxes around what a hunt has found in one component."""
+
+    def __init__(self, task: Task) -> None:
+        self.hunt = task.shared(Hunt)
+        self.proved: list[Box] = []
+        self._points_seen = self._restless_seen = 0
+
+    def part(self, task: Task) -> list[Part]:
+        """A proof of what the task needs, if the finds so far allow one."""
+        hunt, enclosed, wanted = self.hunt, task.shared(folded), 1 if task.several_known else 2
+        if len(hunt.points) + len(hunt.restless) < wanted:
+            return []
+        while not (found := self._witness(task)) and not task.deadline.passed():
+            if len(hunt.points) >= wanted and self._points_seen < len(hunt.points):
+                box = tight_box(enclosed, hunt.points[self._points_seen], task.deadline)
+                self._points_seen += box is not None or not task.deadline.passed()
+            elif self._restless_seen < len(hunt.restless):
+                box = wide_box(enclosed, hunt.restless[self._restless_seen], task.deadline)
+                self._restless_seen += 1
+            else:
+                break
+            self.proved += [box] if box else []
+        return found
+
+    def _witness(self, task: Task) -> list[Part]:
+        if not self.proved:
+            return []
+        last, only = self.proved[-1], np.ones(1, dtype=np.bool_)
+        if task.several_known:
+            return task.parts("fixed-point", only, last.witness("first"))
+        for box in self.proved[:-1]:
+            if are_disjoint(box.bp, box.bounds, last.bp, last.bounds):
+                return task.parts(
+                    "multiple", only, {**box.witness("first"), **last.witness("second")}
+                )
+        return []
+
+
+def multiple(starts: int) -> Callable[[Task], Attempt]:
+    """A search that goes on until each component has had this many starts in all."""
+
+    def search(task: Task) -> Attempt:
+        parts: list[Part] = []
+        points = 0
+        for component in task.each_component():
+            boxes = component.shared(Boxes)
+            while not (found := boxes.part(component)) and boxes.hunt.tries < starts:
+                if component.deadline.passed():
+                    break
+                boxes.hunt.step(component.deadline)
+            parts += found
+            points = max(points, len(boxes.hunt.points))
+            if found and not task.several_known:
+                return Attempt(parts, "a component with zeros is not known to have a fixed point")
+        return Attempt(parts, _reason(task, points, starts))
+
+    return search
+
+
+def _reason(task: Task, points: int, starts: int) -> str:
+    found = ("no fixed point", "only one fixed point", f"{points} fixed points, but no proof")
+    effort = (
+        f"{OUT_OF_TIME}, with"
+        if task.deadline.share(1).remaining < 0.05
+        else f"{starts} starts gave"
+    )
+    return f"{effort} {found[min(points, 2)]}"

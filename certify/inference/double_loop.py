@@ -8,6 +8,7 @@ The inner loop finds that minimum by BP with
     log Q_β = (field_β + d_β log Q̂_β + Σ_α m_{α→β}) / (1 + d_β).
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ _BOUNDARY_TOLERANCE, _VANISHING = 1e-4, -30.0
 # The outer residual at which Newton's method gets its first try.
 _NEWTON_RANGE = 0.03
 _NEWTON_STEPS = 25
+_ROUNDING = 1e-13
 
 
 def tightest_allocation(wiring: Wiring) -> Floats:
@@ -77,7 +79,7 @@ class _InnerLoop:
         self.powers = 1 / np.maximum(wiring.degrees - paid, 1)
         self.problem, self.max_sweeps, self.stop = problem, max_sweeps, stop
         self.sweeps = 0
-        self.failure = Status.STALLED
+        self.failure = Status.OUT_OF_SWEEPS
         self._state_powers = self.powers.repeat(wiring.cardinalities)
         self._equations = Linearisation(problem, self.powers)
         # With pair factors, half steps make this the Douglas–Rachford iteration. Larger
@@ -97,7 +99,8 @@ class _InnerLoop:
 
     def _solve(self, fields: Floats, messages: Floats, tolerance: float) -> Floats | None:
         problem, floor = self.problem, drift_floor(self.problem)
-        sweeper = Sweeper(problem, messages.copy(), powers=self.powers, fields=fields, floor=floor)
+        sweeper_from = partial(Sweeper, problem, powers=self.powers, fields=fields, floor=floor)
+        sweeper, steps = sweeper_from(messages.copy()), _NEWTON_STEPS
         done, look, earlier = 0, _BATCH, np.inf
         newton_due = max(2 * _BATCH, self._equations.step_cost * 3)
         while self.sweeps < self.max_sweeps:
@@ -120,9 +123,13 @@ class _InnerLoop:
             look, earlier = look + _BATCH, residuals[-1]
             if done >= newton_due:
                 self._equations.fields, newton_due = fields, 2 * done
-                run = solve_sweep(self._equations, messages, tolerance, _NEWTON_STEPS, self.stop)
-                if run.residual <= tolerance:
+                # Digits are cheap for Newton's method, and where it is needed F is sensitive.
+                aim = max(tolerance * 1e-4, _ROUNDING)
+                run = solve_sweep(self._equations, messages, aim, steps, self.stop)
+                if run.residual <= max(tolerance, _INNER_TOLERANCE):
                     return run.messages
+                sweeper, earlier = sweeper_from(run.messages), np.inf
+                steps = min(2 * steps, 16 * _NEWTON_STEPS)
         self.failure = Status.OUT_OF_SWEEPS
         return None
 
@@ -153,7 +160,7 @@ def double_loop(
     newton_range, newton_sweeps = _NEWTON_RANGE, max(20 * _BATCH, 10 * equations.step_cost)
     at_boundary = False
     while residual > tolerance and not at_boundary:
-        inner_tolerance = max(min(loosest, _INNER_SHARE * residual), 1e-13)
+        inner_tolerance = max(min(loosest, _INNER_SHARE * residual), _ROUNDING)
         found = inner.minimise(np.maximum(anchor, deepest), best.messages, inner_tolerance)
         if found is None:
             break

@@ -1,5 +1,6 @@
 """Exact marginals and log Z, by summing out one variable at a time and retracing the steps."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,20 +37,52 @@ class Exact:
     factors: list[Floats]  # each factor's marginal, in its table's shape
 
 
+class _Step(NamedTuple):
+    """Makes the next tensor, from two earlier ones that nothing else uses."""
+
+    first: int
+    second: int
+    kept: tuple[int, ...]
+
+
+def _too_costly(
+    cause: str = f"no elimination was found within {MAX_ENTRIES:,} table entries",
+) -> ModelError:
+    return ModelError(f"exact inference is too costly on this model: {cause}")
+
+
+def _plan(scopes: list[tuple[int, ...]], sizes: list[int]) -> tuple[list[_Step], list[int]]:
+    """Steps that sum out the variables in increasing order, and the tensors that are left."""
+
+    def size(number: int) -> int:
+        return math.prod(sizes[variable] for variable in scopes[number])
+
+    buckets: list[list[int]] = [[] for _ in sizes]
+    for number, scope in enumerate(scopes):
+        buckets[scope[0]].append(number)
+    steps, left, entries = list[_Step](), list[int](), 0
+    for bucket in buckets:
+        product, *rest = sorted(bucket, key=size)
+        for number in rest:
+            union = tuple(sorted({*scopes[product], *scopes[number]}))
+            scopes.append(union[1:] if number == rest[-1] else union)
+            steps.append(_Step(product, number, scopes[-1]))
+            product = len(scopes) - 1
+            entries += size(product)
+        if entries > MAX_ENTRIES:
+            raise _too_costly()
+        (buckets[scopes[product][0]] if rest and scopes[product] else left).append(product)
+    return steps, left
+
+
 def eliminate(problem: Problem, stop: Stop = None) -> Exact:
     """Raises `ModelError` if that is too costly, or if Z = 0."""
     wiring = problem.wiring
-    affordable = wiring.factor_count + wiring.variable_count <= MAX_FACTORS
-    order = elimination_order(wiring, MAX_ENTRIES) if affordable else None
+    if wiring.factor_count + wiring.variable_count > MAX_FACTORS:
+        raise _too_costly(f"it has loops and more than {MAX_FACTORS:,} variables and factors")
+    order = elimination_order(wiring, MAX_ENTRIES)
     if order is None:
-        raise ModelError(
-            "exact inference is too costly on this model: "
-            + (
-                f"no order of elimination found needs at most {MAX_ENTRIES:,} table entries"
-                if affordable
-                else f"it has loops and more than {MAX_FACTORS:,} variables and factors"
-            )
-        )
+        raise _too_costly()
     # From here on, a variable goes by its place in the order.
     place = np.argsort(order)
     fields = np.split(problem.fields, wiring.state_starts[1:-1])
@@ -61,37 +94,22 @@ def eliminate(problem: Problem, stop: Stop = None) -> Exact:
         axes.append(np.argsort(place[scope]))
         tensors.append(_Tensor(tuple(sorted(place[scope].tolist())), table.transpose(axes[-1])))
     given = len(tensors)
+    steps, left = _plan([t.variables for t in tensors], wiring.cardinalities[order].tolist())
 
     def contract(first: _Tensor, second: _Tensor, kept: tuple[int, ...]) -> _Tensor:
         if stop is not None and stop():
             raise ModelError("exact inference did not finish within the time limit")
         return _contract(first, second, kept)
 
-    # Forwards: tensor `given + k` is the product of the pair `steps[k]`.
-    buckets: list[list[int]] = [[] for _ in order]
-    for number, tensor in enumerate(tensors):
-        buckets[tensor.variables[0]].append(number)
-    steps: list[tuple[int, int]] = []
-    one = _Tensor((), np.zeros(()))
-    outside: dict[int, _Tensor] = {}  # the product of everything else, summed down to a tensor
-    log_z = 0.0
-    for bucket in buckets:
-        product, *rest = sorted(bucket, key=lambda number: tensors[number].logs.size)
-        for number in rest:
-            union = tuple(sorted({*tensors[product].variables, *tensors[number].variables}))
-            kept = union[1:] if number == rest[-1] else union
-            tensors.append(contract(tensors[product], tensors[number], kept))
-            steps.append((product, number))
-            product = len(tensors) - 1
-        if rest and tensors[product].variables:
-            buckets[tensors[product].variables[0]].append(product)
-        else:
-            log_z += float(_log_sum(tensors[product].logs, None))
-            outside[product] = one
+    for first, second, kept in steps:
+        tensors.append(contract(tensors[first], tensors[second], kept))
+    log_z = sum(float(_log_sum(tensors[number].logs, None)) for number in left)
     if log_z == -np.inf:
         raise ModelError("the model has probability zero: no joint state satisfies all its factors")
 
-    for first, second in reversed(steps):
+    # For each tensor, the product of everything that it does not contain, summed down to it.
+    outside = dict.fromkeys(left, _Tensor((), np.zeros(())))
+    for first, second, _ in reversed(steps):
         tensors.pop()
         around = outside.pop(len(tensors))
         outside[first] = contract(around, tensors[second], tensors[first].variables)

@@ -66,7 +66,7 @@ def infer(
     if algorithm == "exact":
         if not problem.is_forest:
             return Beliefs("exact", temperature, folded, eliminate(problem, stop))
-        run = propagate(problem, schedule="sequential", max_sweeps=2)
+        run = propagate(problem, schedule="sequential", max_sweeps=2, tolerance=0)
         return Beliefs(
             "exact", temperature, folded, Run(run.messages, 0.0, Status.CONVERGED, 0, np.empty(0))
         )

@@ -18,6 +18,7 @@ from scipy.sparse import linalg
 from certify.inference import loops
 from certify.inference.messages import cavities, message_sums
 from certify.inference.ordering import banded_order, neighbours
+from certify.inference.outcome import Stop
 from certify.inference.problem import Problem
 from certify.inference.ragged import shifted
 from certify.inference.sweeper import Sweeper
@@ -27,10 +28,16 @@ from certify.model.arrays import Floats, Indices, indices, owners, positions, st
 MAX_GAINS = 60_000_000
 # Up to this many ratios, dense algebra is quicker than setting up sparse matrices.
 _DENSE = 120
-# Elimination costs: up to the first GMRES is not worth a try, beyond the second it is all we have.
-_CHEAP_ELIMINATION, _DEAR_ELIMINATION = 3e8, 2e10
+# Elimination costs for each ratio: up to the first GMRES is not worth a try, and beyond the second
+# it is all that is affordable.
+_CHEAP_ELIMINATION, _DEAR_ELIMINATION = 4e4, 3e5
+_KRYLOV, _RESTARTS = 50, 3
 # Hard constraints make I + C singular.
 _BLOCK_SHIFT = 1e-11
+
+
+class _Stopped(Exception):
+    """The way out of GMRES."""
 
 
 class Linearisation:
@@ -48,6 +55,7 @@ class Linearisation:
         self._node = wiring.message_state[self._entry] - self._variable - 1
         self._block_starts = edge_starts[wiring.scope_starts]
         self._block_sizes = np.diff(self._block_starts)
+        self._iterating = True  # until GMRES has failed once
         self._power = np.ones(self.size) if powers is None else powers[self._variable]
 
     @property
@@ -62,11 +70,11 @@ class Linearisation:
             return np.inf
         if self.size <= _DENSE:
             return 50.0
-        inversions = float(np.sum(self._block_sizes**3.0))
-        work = (
-            20 * self.gain_count + (inversions + min(self.elimination_cost, _DEAR_ELIMINATION)) / 10
-        )
-        return work / self.problem.sweep_work
+        if self.elimination_cost > _DEAR_ELIMINATION * self.size:
+            solving = _RESTARTS * _KRYLOV * (self.gain_count + _KRYLOV * self.size / 2)
+        else:
+            solving = (float(np.sum(self._block_sizes**3.0)) + self.elimination_cost) / 10
+        return (20 * self.gain_count + solving) / self.problem.sweep_work
 
     def ratios(self, messages: Floats) -> Floats:
         return messages[self._entry] - messages[self._reference]
@@ -127,23 +135,32 @@ class Linearisation:
         blocks[owners(rows), columns] = gains
         return np.asarray(blocks @ ((self._node[:, None] == self._node) * self._power) - blocks)
 
-    def solve(self, gains: Floats, defect: Floats) -> Floats | None:
-        """δ with (I − Jacobian) δ = defect; only roughly on large graphs. None if singular."""
+    def solve(self, gains: Floats, defect: Floats, stop: Stop = None) -> Floats | None:
+        """δ with (I − Jacobian) δ = defect, roughly if large. None if singular or stopped."""
         try:
             if self.size <= _DENSE:
                 matrix = np.eye(self.size) - self.dense_jacobian(gains)
                 return np.asarray(np.linalg.solve(matrix, defect), dtype=np.float64)
-            if self.elimination_cost > _CHEAP_ELIMINATION:
-                jacobian = self.operator(gains)
-                system = linalg.LinearOperator(
-                    jacobian.shape, lambda x: x - jacobian @ x, dtype=float
-                )
-                step, failed = linalg.gmres(system, defect, rtol=1e-4, restart=50, maxiter=3)
-                if not failed or self.elimination_cost > _DEAR_ELIMINATION:
-                    return np.asarray(step)
+            if self.elimination_cost > _CHEAP_ELIMINATION * self.size and self._iterating:
+                step, solved = self._iterate(gains, defect, stop)
+                if solved or self.elimination_cost > _DEAR_ELIMINATION * self.size:
+                    return step
+                self._iterating = False
             return self._eliminate(gains, defect)
-        except (np.linalg.LinAlgError, RuntimeError):  # SuperLU raises the latter
+        except (np.linalg.LinAlgError, RuntimeError, _Stopped):  # SuperLU raises the second
             return None
+
+    def _iterate(self, gains: Floats, defect: Floats, stop: Stop) -> tuple[Floats, bool]:
+        jacobian = self.operator(gains)
+
+        def product(vector: Floats) -> Floats:
+            if stop is not None and stop():
+                raise _Stopped
+            return np.asarray(vector - jacobian @ vector)
+
+        system = linalg.LinearOperator(jacobian.shape, product, dtype=float)
+        step, failed = linalg.gmres(system, defect, rtol=1e-4, restart=_KRYLOV, maxiter=_RESTARTS)
+        return step, not failed
 
     def _eliminate(self, gains: Floats, defect: Floats) -> Floats:
         """δ = K (defect + C SᵀP y), where K = (I + C)⁻¹ and (I − S K C SᵀP) y = S K defect."""

@@ -311,6 +311,26 @@ def odds_sweeps(
 
 
 @kernel
+def add_along_edges(
+    by_state: Floats,
+    by_message: Floats,
+    into_states: bool,
+    edge_variable: Indices,
+    state_starts: Indices,
+) -> None:
+    """Adds each message entry to its state's entry, or the other way round."""
+    entry = 0
+    for edge in range(len(edge_variable)):
+        variable = _at(edge_variable, edge)
+        for state in range(_at(state_starts, variable), state_starts[variable + 1]):
+            if into_states:
+                by_state[state] += by_message[entry]
+            else:
+                by_message[entry] += by_state[state]
+            entry += 1
+
+
+@kernel
 def factor_log_sums(
     start: int,
     stop: int,

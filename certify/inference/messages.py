@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from certify.inference import loops
 from certify.inference.problem import Problem
 from certify.inference.ragged import normalised, shifted
 from certify.inference.sweeper import Sweeper
@@ -40,7 +41,7 @@ def messages_towards(problem: Problem, log_beliefs: Floats) -> Floats:
             _RULED_OUT + np.ptp(problem.logs[problem.logs > -np.inf]) if len(problem.logs) else 0
         )
         guess[~finite] = guess[finite].min() - depth
-    sweeper = Sweeper(problem, start_messages(problem, None), fields=guess, logarithmic=True)
+    sweeper = Sweeper(problem, start_messages(problem, None), fields=guess)
     sweeper.sweep(1)
     return sweeper.messages()
 
@@ -48,7 +49,7 @@ def messages_towards(problem: Problem, log_beliefs: Floats) -> Floats:
 def message_sums(problem: Problem, messages: Floats) -> Floats:
     """Σ_{I∋i} m_{I→i}(a), for each state a of each variable i."""
     sums = np.zeros(len(problem.fields))
-    np.add.at(sums, problem.wiring.message_state, messages)
+    _add_along_edges(problem, sums, messages, into_states=True)
     return sums
 
 
@@ -59,6 +60,18 @@ def node_beliefs(problem: Problem, messages: Floats) -> Floats:
 
 def cavities(problem: Problem, log_beliefs: Floats, messages: Floats) -> Floats:
     """The log variable-to-factor messages: equation (6)."""
-    result = log_beliefs[problem.wiring.message_state]
-    result -= messages
+    result = -np.asarray(messages, dtype=np.float64)
+    _add_along_edges(problem, log_beliefs, result, into_states=False)
     return result
+
+
+def _add_along_edges(
+    problem: Problem, by_state: Floats, by_message: Floats, *, into_states: bool
+) -> None:
+    wiring = problem.wiring
+    arrays = [np.require(array, np.float64, ["C", "W"]) for array in (by_state, by_message)]
+    if [array.shape for array in arrays] != [problem.fields.shape, (wiring.message_starts[-1],)]:
+        raise ModelError("the beliefs or messages do not have the size that the model needs")
+    loops.add_along_edges(
+        arrays[0], arrays[1], into_states, wiring.edge_variable, wiring.state_starts
+    )

@@ -45,7 +45,11 @@ def solve_sweep(
         if stop is not None and stop():
             status = Status.STOPPED
             break
-        step = sweep.solve(sweep.gains(ratios), defect) if sweep.gain_count <= MAX_GAINS else None
+        step = (
+            sweep.solve(sweep.gains(ratios), defect, stop)
+            if sweep.gain_count <= MAX_GAINS
+            else None
+        )
         if step is None or not np.isfinite(step).all():
             step = defect / 2
         size = float(np.abs(step).max())

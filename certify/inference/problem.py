@@ -46,7 +46,8 @@ class Problem:
     @cached_property
     def potentials(self) -> Floats:
         """The tables, each divided by its largest entry. Small entries may underflow."""
-        return frozen(np.exp(shifted(self.logs, self.wiring.table_starts)))
+        logs = shifted(self.logs, self.wiring.table_starts)
+        return frozen(np.exp(logs, out=logs))
 
     def _spans(self) -> tuple[Floats, Floats]:
         """The largest finite log-ratio of each variable's field, and of each factor's table."""

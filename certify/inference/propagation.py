@@ -58,6 +58,10 @@ def propagate(
             if history[-1][-1] <= tolerance and (residual := sweeper.residual()) <= tolerance:
                 return ended(Status.CONVERGED, residual)
         residuals = np.concatenate(history)[earlier_sweeps:]
+        # Copying a large model's messages is dear, and tells nothing while it is converging.
+        if 4 * sweeps < max_sweeps and not problem.has_zeros and _is_decaying(residuals):
+            earlier, earlier_sweeps = None, sweeps
+            continue
         messages = sweeper.messages()
         if earlier is not None:
             if np.abs(messages - earlier).max() <= 1e-9 * step * residuals[-1]:

@@ -17,6 +17,11 @@ def _reduced(operation: np.ufunc, values: Floats, starts: Indices) -> Floats:
     return result
 
 
+def _minus(values: Floats, by_run: Floats, starts: Indices) -> Floats:
+    repeated = by_run.repeat(starts[1:] - starts[:-1])
+    return np.subtract(values, repeated, out=repeated)
+
+
 def spans(values: Floats, starts: Indices) -> Floats:
     """The largest minus the smallest value of each run."""
     return _reduced(np.maximum, values, starts) - _reduced(np.minimum, values, starts)
@@ -24,7 +29,7 @@ def spans(values: Floats, starts: Indices) -> Floats:
 
 def shifted(logs: Floats, starts: Indices) -> Floats:
     """Each run, moved so that its largest entry is 0."""
-    return logs - _reduced(np.maximum, logs, starts).repeat(starts[1:] - starts[:-1])
+    return _minus(logs, _reduced(np.maximum, logs, starts), starts)
 
 
 def log_sums(logs: Floats, starts: Indices) -> Floats:
@@ -36,4 +41,4 @@ def log_sums(logs: Floats, starts: Indices) -> Floats:
 def normalised(logs: Floats, starts: Indices) -> Floats:
     """Each run, moved so that its exponentials sum to 1."""
     logs = shifted(logs, starts)
-    return logs - np.log(_reduced(np.add, np.exp(logs), starts)).repeat(starts[1:] - starts[:-1])
+    return _minus(logs, np.log(_reduced(np.add, np.exp(logs), starts)), starts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from certify.inference import loops
 from certify.inference.problem import Problem
-from certify.inference.ragged import shifted
+from certify.inference.ragged import shifted, spans
 from certify.model.arrays import Floats, indices
 from certify.model.kernels import in_parallel
 
@@ -24,7 +24,7 @@ class Sweeper:
     """Sweeps log-messages whose largest entries are 0, and may overwrite them.
 
     `powers` scale each variable's sum of messages, `fields` replace the problem's, and `floor`
-    bounds the log-messages below. Fields far wider than the problem's need `logarithmic`.
+    bounds the log-messages below.
     """
 
     def __init__(
@@ -36,24 +36,24 @@ class Sweeper:
         powers: Floats | None = None,
         fields: Floats | None = None,
         floor: float = -np.inf,
-        logarithmic: bool = False,
     ) -> None:
         wiring = problem.wiring
         self._problem = problem
         self._order = problem.breadth_first if sequential else _PARALLEL
         self._backwards = True
-        self._linear = not logarithmic and _fits_linear_range(problem, messages)
+        self._linear = _fits_linear_range(problem, messages, fields)
         self._odds = self._linear and problem.is_binary_pairwise
         self._linear &= self._odds or powers is None
+        fields = problem.fields if fields is None else fields
         if self._odds:
-            messages = messages[1::2] - messages[::2]
+            messages, fields = messages[1::2] - messages[::2], fields[1::2] - fields[::2]
+        else:
+            fields = shifted(fields, wiring.state_starts)
         self._state = np.exp(messages, out=messages) if self._linear else messages
-        self._fields = np.empty(wiring.variable_count if self._odds else len(problem.fields))
-        self.set_fields(problem.fields if fields is None else fields)
         self._arguments: tuple[Any, ...] = (
             self._state,
-            np.empty_like(self._fields),
-            self._fields,
+            np.empty_like(fields),
+            np.exp(fields, out=fields) if self._linear else fields,
             _NO_POWERS if powers is None else powers,
             problem.potentials,
             wiring.edge_variable,
@@ -74,21 +74,15 @@ class Sweeper:
                 problem.largest_table,
             )
 
-    def set_fields(self, fields: Floats) -> None:
-        if self._odds:
-            fields = fields[1::2] - fields[::2]
-        else:
-            fields = shifted(fields, self._problem.wiring.state_starts)
-        self._fields[:] = np.exp(fields) if self._linear else fields
-
     def messages(self) -> Floats:
         """A copy of the log-messages."""
         if not self._odds:
             return np.log(self._state) if self._linear else self._state.copy()
-        log_odds = np.log(self._state)
-        messages = np.empty(2 * len(log_odds))
-        np.minimum(log_odds, 0, out=messages[1::2])
-        np.subtract(messages[1::2], log_odds, out=messages[::2])
+        messages = np.empty(2 * len(self._state))
+        first, second = messages[::2], messages[1::2]
+        np.log(self._state, out=first)
+        np.minimum(first, 0, out=second)
+        np.subtract(second, first, out=first)
         return messages
 
     def sweep(self, most: int, step: float = 1.0, tolerance: float = -1.0) -> Floats:
@@ -118,8 +112,13 @@ class Sweeper:
         return float(max(in_parallel(one_pass, wiring.factor_count, work, loops.FACTOR_PASS)))
 
 
-def _fits_linear_range(problem: Problem, messages: Floats) -> bool:
+def _fits_linear_range(problem: Problem, messages: Floats, fields: Floats | None) -> bool:
     if problem.has_zeros:
+        return False
+    if (
+        fields is not None
+        and spans(fields, problem.wiring.state_starts).max(initial=0) > _LINEAR_RANGE
+    ):
         return False
     depth = -float(messages.min(initial=0))
     start = depth * int(problem.wiring.degrees.max()) if depth else 0.0

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,10 @@ def test_large_contractions_neither_overflow_nor_underflow(scale):
 def test_exact_inference_refuses():
     with pytest.raises(certify.ModelError, match="too costly"):
         certify.infer(certify.grid(40), "exact")
+    # One clique of 24 is affordable, but not with two thousand factors to multiply into it.
+    triples = from_scopes(np.random.default_rng(0), combinations(range(24), 3), [2] * 24)
+    with pytest.raises(certify.ModelError, match="too costly"):
+        certify.infer(triples, "exact")
     odd_cycle = [(pair, 1 - np.eye(2)) for pair in ((0, 1), (1, 2), (2, 0))]
     with pytest.raises(certify.ModelError, match="probability zero"):
         certify.infer(certify.FactorGraph.from_tables(odd_cycle), "exact")

@@ -1,0 +1,25 @@
+"""The `certify` command. Its modules import numpy and the rest only once a command runs."""
+
+import atexit
+import io
+import os
+import sys
+from typing import NoReturn
+
+from certify.cli.status import Status
+
+
+def main() -> NoReturn:
+    status: int = Status.CRASH
+    # The last handler to run. It skips the interpreter's teardown, which is slow, and unsafe
+    # while a search that timed out is still inside a solver. Output is flushed as it is written.
+    atexit.register(lambda: os._exit(status))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        from certify.cli.app import run
+
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = Status.INTERRUPTED
+    sys.exit(status)

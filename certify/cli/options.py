@@ -1,0 +1,115 @@
+"""The arguments and options that commands share."""
+
+import functools
+import inspect
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import certify
+from certify.cli.status import Status
+from certify.cli.terminal import complain
+
+if TYPE_CHECKING:
+    from certify.display.calls import Call
+    from certify.model.graph import FactorGraph
+
+# Spelled out here so that --help need not load the numerical libraries.
+METHODS = (
+    "auto, convexity, heskes, tatikonda-jordan, heskes-simple, sharp, spectral, enclosure, signed, "
+    "multiple, exhaustive"
+)
+FORMATS = "uai, lg, fg, bif, xmlbif, net, maxcut, ising, edges, mtx, npy, npz"
+
+
+def option(metavar: str, text: str, panel: str | None = None) -> Any:
+    return typer.Option(metavar=f"<{metavar}>", help=text, rich_help_panel=panel)
+
+
+def flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+Model = Annotated[str, typer.Argument(help="A model file, or - for standard input.")]
+Method = Annotated[str, option("name", f"One of {METHODS}.")]
+Temperature = Annotated[float, option("T", "Raise every table to the power 1/T.")]
+TimeLimit = Annotated[float, option("seconds", "Give up after this long.")]
+Solver = Annotated[str, option("name", "For the convex programs: clarabel or ecos.")]
+Jobs = Annotated[int, option("N", "Worker processes; -1 for one a core.")]
+Plot = Annotated[str | None, option("file", "Draw the result into a .png, .pdf or .svg file.")]
+Json = Annotated[bool, flag("--json", "Print one JSON object a model, and nothing else.")]
+Explain = Annotated[bool, flag("--explain", "List every method with its outcome and time.")]
+CrossCheck = Annotated[bool, flag("--cross-check", "Also try to refute the proof numerically.")]
+
+_reading = functools.partial(option, panel="Model options")
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """How files become models: the options of `certify.read`."""
+
+    format: Annotated[str | None, _reading("name", f"Overrides the extension: {FORMATS}.")] = None
+    evidence: Annotated[
+        str | None, _reading("file", "A UAI evidence file, or auto for the one beside the model.")
+    ] = None
+    sample: Annotated[
+        int | None, _reading("N", "Which of the evidence file's samples, counting from 0.")
+    ] = None
+    observe: Annotated[
+        list[str] | None, _reading("name=state", "Observe a variable. May be repeated.")
+    ] = None
+    merge: Annotated[
+        Literal["none", "equal", "nested"],
+        _reading("mode", "Multiply out factors whose scopes are equal or nested."),
+    ] = "none"
+    coupling: Annotated[
+        float | None, _reading("J", "Make a network an Ising model: J times each edge's weight.")
+    ] = None
+    field: Annotated[float | None, _reading("h", "The field on each node of a network.")] = None
+
+    def read(self, path: str) -> "FactorGraph":
+        return certify.read(path, **vars(self))
+
+    def inputs(self, path: str) -> list[str]:
+        """The files that belong to this model, and that no output may replace."""
+        files = [path, self.evidence, certify.sibling_evidence(path)]
+        return [str(file) for file in files if file is not None]
+
+    def point_out_evidence(self, path: str) -> None:
+        if self.evidence is None and (sibling := certify.sibling_evidence(path)):
+            complain(f"note: {sibling} was not used; --evidence auto uses it")
+
+    def call(self, path: str) -> "Call":
+        """Spells further commands on the same model."""
+        given = {name: v for name, v in vars(self).items() if v != getattr(ModelOptions, name)}
+
+        def spell(verb: str, /, **options: object) -> str:
+            verb, *arguments = ("check --bounds" if verb == "bounds" else verb).split(" ", 1)
+            words = ["certify", verb, path, *arguments]
+            for name, values in (given | options).items():
+                for value in values if isinstance(values, list) else [values]:
+                    words += [f"--{name}", str(value).removesuffix(".0" * (type(value) is float))]
+            return shlex.join(words)
+
+        return spell
+
+
+def with_model_options(command: Callable[..., Status]) -> Callable[..., Status]:
+    """Shows typer the fields of `ModelOptions` in place of a command's parameter `reading`."""
+    own = dict(inspect.signature(command).parameters)
+    if own.pop("reading", None) is None:
+        return command
+    shared = inspect.signature(ModelOptions).parameters
+
+    @functools.wraps(command)
+    def spread(**values: Any) -> Status:
+        reading = ModelOptions(**{name: values.pop(name) for name in shared})
+        return command(reading=reading, **values)
+
+    parameters = [*own.values(), *shared.values()]
+    vars(spread)["__signature__"] = inspect.Signature(parameters)
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return spread

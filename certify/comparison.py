@@ -1,0 +1,71 @@
+"""Each condition's own threshold in temperature, side by side."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from certify.bracket import Bracket
+from certify.conditions.programs import DEFAULT_SOLVER
+from certify.conditions.registry import MONOTONE
+from certify.critical import critical_temperature
+from certify.display import Displayed
+from certify.display.summary import Summary, Table
+from certify.display.words import rounded_up
+from certify.formats import as_model
+from certify.model.errors import ModelError
+from certify.model.kernels import clock
+
+CONDITIONS = (*MONOTONE, "enclosure", "signed")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Thresholds(Displayed):
+    """Each method's bracket, and the seconds that it took."""
+
+    brackets: dict[str, Bracket]
+    seconds: dict[str, float]
+
+    def summary(self) -> Summary:
+        best = min(self.brackets.values(), key=lambda bracket: bracket.unique_above)
+        reach = f"{best.method} reaches furthest: unique above T = {rounded_up(best.unique_above)}."
+        proved = best.unique_above < math.inf
+        return Summary(reach if proved else "No method proves uniqueness.", tables=[self.table()])
+
+    def table(self) -> Table:
+        rows = [
+            [
+                method,
+                rounded_up(bracket.unique_above),
+                f"{self.seconds[method]:.3f} s",
+                bracket.reason * (bracket.unique_above == math.inf),
+            ]
+            for method, bracket in self.brackets.items()
+        ]
+        return Table("Each method alone", ["Method", "Unique above", "Time", "Why not"], rows)
+
+
+def thresholds(
+    model: Any,
+    methods: Sequence[str] = CONDITIONS,
+    *,
+    time_limit: float = 5.0,
+    solver: str = DEFAULT_SOLVER,
+    progress: Callable[[], object] = lambda: None,
+) -> Thresholds:
+    """Runs `critical_temperature` with each method, for at most `time_limit` seconds each.
+
+    >>> import certify
+    >>> found = certify.thresholds(certify.torus(3), ["heskes", "spectral"])
+    >>> [round(bracket.unique_above, 3) for bracket in found.brackets.values()]
+    [9.865, 2.885]
+    """
+    if isinstance(methods, str) or not methods:
+        raise ModelError(f"methods must be a list of one or more names, not {methods!r}")
+    model, brackets, seconds = as_model(model), {}, {}
+    for method in methods:
+        began = clock()
+        brackets[method] = critical_temperature(model, method, time_limit=time_limit, solver=solver)
+        seconds[method] = clock() - began
+        progress()
+    return Thresholds(brackets, seconds)

@@ -1,0 +1,96 @@
+"""Beliefs and their proved bounds, in words."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+
+from certify.display.calls import Call
+from certify.display.summary import Summary, Table
+from certify.display.verdicts import distribution
+from certify.display.words import at_temperature, counted, model_size, shortened
+from certify.inference.beliefs import Beliefs
+from certify.inference.outcome import Status
+from certify.model.arrays import Floats
+from certify.model.graph import FactorGraph
+
+_SOLVERS = {"bp": "BP", "double-loop": "The double loop"}
+_FAILURES = {
+    Status.CYCLED: "kept oscillating",
+    Status.DRIFTED: "drifted towards hard zeros",
+    Status.OUT_OF_SWEEPS: "ran out of sweeps",
+    Status.STALLED: "stalled",
+    Status.STOPPED: "ran out of time",
+}
+
+
+def beliefs_summary(beliefs: Beliefs, exact: Beliefs | None, call: Call, shown: int) -> Summary:
+    """With `exact`, the variables with the largest errors come first."""
+    model = beliefs.model
+    summary = Summary(_sentence(beliefs))
+    summary.add("Model", model_size(model))
+    if len(beliefs.attempts) > 1:
+        summary.add("Tried", *(f"{name}: {status}" for name, status in beliefs.attempts))
+    estimate = "" if beliefs.algorithm == "exact" else " (Bethe estimate)"
+    summary.add("log Z", f"{beliefs.log_z:.10g}{estimate}")
+    if beliefs.algorithm != "exact":
+        summary.add("Residual", f"{beliefs.residual:.2g}")
+    header, order = ["Variable", "Belief"], np.arange(model.variable_count)
+    if exact is not None:
+        errors = beliefs.errors(exact)
+        header, order = [*header, "Exact", "Error"], np.argsort(-errors.round(12), kind="stable")
+        summary.add("Exact log Z", f"{exact.log_z:.10g}")
+        summary.add("Error", f"at most {errors.max(initial=0):.3g} in any probability")
+    if beliefs.algorithm != "exact":
+        same = {} if beliefs.temperature == 1 else {"temperature": beliefs.temperature}
+        summary.add("Next", f"see whether there is only one fixed point: {call('check', **same)}")
+    rows = []
+    for number in order[:shown].tolist():
+        name = model.variables[number]
+        rows.append([shortened(name), distribution(model, name, beliefs.marginals[name])])
+        if exact is not None:
+            rows[-1] += [distribution(model, name, exact.marginals[name]), f"{errors[number]:.2g}"]
+    title = "Marginals" if exact is None else "Marginals, largest error first"
+    summary.tables.append(Table(title + _share(len(rows), len(order), "variable"), header, rows))
+    return summary
+
+
+def _sentence(beliefs: Beliefs) -> str:
+    where = at_temperature(beliefs.temperature)
+    if beliefs.algorithm == "exact":
+        return f"These marginals are exact{where}."
+    solver, sweeps = _SOLVERS[beliefs.algorithm], counted(beliefs.sweeps, "sweep")
+    if beliefs.converged:
+        return f"{solver} converged to a fixed point{where} after {sweeps}."
+    return f"{solver} did not converge{where}: it {_FAILURES[beliefs.status]} ({sweeps})."
+
+
+def bounds_table(
+    model: FactorGraph, bounds: Mapping[Hashable, tuple[Floats, Floats]], shown: int = 20
+) -> Table:
+    """The widest bounds first, rounded outwards."""
+    lower, upper = flat_bounds(bounds)
+    widths = (upper - lower).round(4)
+    rows = []
+    for position in np.argsort(-widths, kind="stable")[:shown].tolist():
+        ends = np.floor(lower[position] * 1e4) / 1e4, np.ceil(upper[position] * 1e4) / 1e4
+        rows.append([*state_at(model, position), *(f"{end:.4f}" for end in ends)])
+    title = "Beliefs at every fixed point, widest first" + _share(len(rows), len(lower), "state")
+    return Table(title, ["Variable", "State", "At least", "At most"], rows)
+
+
+def flat_bounds(bounds: Mapping[Hashable, tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    """The lower and the upper bounds, one variable after another."""
+    lower, upper = np.concatenate([np.empty((2, 0)), *bounds.values()], axis=1)
+    return lower, upper
+
+
+def state_at(model: FactorGraph, position: int) -> tuple[str, str]:
+    """The names of the variable and the state at a position among all states."""
+    starts = model.wiring.state_starts
+    number = int(np.searchsorted(starts, position, side="right")) - 1
+    name = model.variables[number]
+    return shortened(name), shortened(model.states(name)[position - starts[number]])
+
+
+def _share(shown: int, count: int, noun: str) -> str:
+    return "" if shown == count else f" ({shown} of {counted(count, noun)})"

@@ -1,0 +1,38 @@
+"""What a certificate claims, in words."""
+
+import math
+
+from certify.display.summary import Summary
+from certify.display.verdicts import verdict_sentence
+from certify.display.words import at_temperature, listed, rounded_down, rounded_up
+from certify.model.graph import FactorGraph
+from certify.proof.certificate import Betas, Certificate
+
+
+def claim_summary(
+    model: FactorGraph, certificate: Certificate, temperature: float, complaint: str | None
+) -> Summary:
+    """`complaint` says why the certificate was not accepted."""
+    claim = certificate.claim
+    proved = verdict_sentence(claim.verdict, claim.converges, at_temperature(temperature))
+    summary = Summary(f"valid, {proved}" if complaint is None else f"rejected: {complaint}.")
+    converges = ", and BP converges" * claim.converges
+    summary.add("Claim", f"{claim.verdict} {_temperatures(claim.betas)}{converges}")
+    summary.add("Fingerprint", claim.fingerprint)
+    # Only an accepted certificate's numbers are known to be this model's.
+    observed = claim.evidence if complaint else model.evidence.items()
+    summary.add("Evidence", listed([f"{name}={state}" for name, state in observed]) or "none")
+    summary.add("Merge", claim.merge)
+    summary.add("Proof", listed(sorted({part.kind for part in certificate.parts})) or "no loops")
+    return summary
+
+
+def _temperatures(betas: Betas) -> str:
+    if not 0 <= betas.low <= betas.high or betas.high == 0:
+        return f"for 1/T from {betas.low} to {betas.high}"
+    cold, hot = 1 / betas.high, 1 / betas.low if betas.low else math.inf
+    if hot == math.inf:
+        return f"at every T from {rounded_up(cold)} up" if cold else "at every T"
+    if math.isclose(cold, hot, rel_tol=1e-6):
+        return f"at T = {cold:.12g}"
+    return f"at every T from {rounded_up(cold)} to {rounded_down(hot)}"

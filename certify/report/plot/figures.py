@@ -1,0 +1,40 @@
+"""Figures 3 and 4 of Heskes (2004), recomputed."""
+
+from matplotlib.axes import Axes
+
+from certify.model.errors import ModelError
+from certify.paper import boltzmann
+from certify.paper.table import brackets
+from certify.report.plot.canvas import BLUE, ORANGE, axes
+from certify.report.plot.network import graph
+
+
+def figure_3(grid: str, ax: Axes | None = None) -> Axes:
+    """The allocation at the threshold of Theorem 8.1 on "torus", "open" or "two loops"."""
+    found = brackets("heskes")
+    if grid not in found:
+        raise ModelError(f"the grid must be one of {', '.join(found)}, not {grid!r}")
+    ax = graph(found[grid], ax, positions=[(node % 3, -(node // 3)) for node in range(9)])
+    ax.set_title(f"{grid}: Theorem 8.1 holds up to α = {found[grid].alpha():.4f}", fontsize=11)
+    return ax
+
+
+def figure_4(ax: Axes | None = None) -> Axes:
+    """Where damped BP stops converging on the four-node machine, with a run on either side."""
+    ax, figure = axes(ax), boltzmann.figure_4()
+    ax.plot(figure.steps, figure.strengths, "o-", color="0.2", ms=4)
+    ax.set(xlim=(0, 1.02), ylim=(1.5, 8), xlabel="step size", ylabel="weight strength ω")
+    for run, corner, colour, name in (
+        (figure.convergent, (0.09, 0.07), BLUE, "convergent"),
+        (figure.oscillating, (0.67, 0.66), ORANGE, "non-convergent"),
+    ):
+        ax.plot(run.step, run.strength, "s", color=colour)
+        ax.annotate(
+            name, (run.step, run.strength), (0, -14), textcoords="offset points", ha="center"
+        )
+        inset = ax.inset_axes((*corner, 0.3, 0.22))
+        inset.plot(run.marginals, color=colour, lw=0.9)
+        inset.set(ylim=(0, 1), xlim=(0, len(run.marginals)), yticks=[0, 0.5, 1])
+        inset.set_ylabel("$P_1(x_1 = 1)$", fontsize=7, labelpad=1)
+        inset.tick_params(labelsize=7)
+    return ax

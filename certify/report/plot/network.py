@@ -1,0 +1,153 @@
+"""The factor graph, with its allocation, its bottleneck or its fixed points' disagreement."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, LineCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from certify.bracket import Bracket
+from certify.conditions.strengths import strengths
+from certify.display.words import at_temperature, counted, rounded_up
+from certify.formats import as_model
+from certify.model.arrays import Floats
+from certify.model.errors import ModelError
+from certify.model.graph import FactorGraph
+from certify.model.validation import real_array
+from certify.proof.certificate import Verdict
+from certify.report.plot.canvas import BLUE, GREY, ORANGE, axes, label
+from certify.report.plot.layout import factor_positions, variable_positions
+from certify.result import Result
+
+# Variables are named, and edges numbered, up to these many.
+_NAMED, _NUMBERED = 50, 50
+_BLUES = LinearSegmentedColormap.from_list("blues", ["#e3e9ef", BLUE, "#0b2545"])
+_ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fdeee0", ORANGE, "#9c3d00"])
+
+
+def graph(subject: Any, ax: Axes | None = None, *, positions: ArrayLike | None = None) -> Axes:
+    """Draws a model, or the model of a `Result` or `Bracket` with what was found on it.
+
+    Circles are variables, grey where observed, and squares are factors on two or more of them.
+    `positions` gives each variable its (x, y).
+    """
+    found = isinstance(subject, Result | Bracket)
+    drawing = Drawing(subject.model if found else as_model(subject), axes(ax), positions)
+    model, title, temperature = drawing.model, "", 1.0
+    if isinstance(subject, Result):
+        temperature = subject.temperature
+        title = f"{subject.verdict}{at_temperature(temperature)}"
+        title += f", by {subject.method}" * (subject.method is not None)
+    elif isinstance(subject, Bracket) and subject.unique_above < math.inf:
+        title = f"unique above T = {rounded_up(subject.unique_above, 5)}, by {subject.method}"
+    if isinstance(subject, Result) and subject.verdict == Verdict.MULTIPLE:
+        drawing.highlight(dict(subject.disagreements), "distance between the fixed points' beliefs")
+    elif isinstance(subject, Result) and subject.culprits:
+        ranks = np.linspace(1, 0.35, len(subject.culprits))
+        drawing.highlight(dict(zip(subject.culprits, ranks, strict=True)))
+        title += f"; bottleneck in orange: {counted(len(ranks), 'variable')}, the worst darkest"
+    elif found and subject.allocation is not None:
+        drawing.allocation(subject.allocation)
+    else:
+        sigma = strengths(model, temperature).sigma[model.wiring.edge_factor]
+        drawing.scale(drawing.edges(sigma), "strength σ")
+        drawing.nodes()
+    drawing.ax.set_title(title, fontsize=11)
+    return drawing.ax
+
+
+class Drawing:
+    """One graph on one Axes. Marks shrink as the graph grows."""
+
+    def __init__(self, model: FactorGraph, ax: Axes, positions: ArrayLike | None) -> None:
+        wiring = model.wiring
+        self.model, self.ax = model, ax
+        if positions is None:
+            self.variables = variable_positions(wiring)
+        else:
+            self.variables = real_array(positions, "positions")
+            if self.variables.shape != (model.variable_count, 2):
+                raise ModelError(f"positions must have the shape ({model.variable_count}, 2)")
+        self.factors = factor_positions(wiring, self.variables)
+        self.shown = np.flatnonzero(wiring.arities[wiring.edge_factor] > 1)
+        ends = self.factors[wiring.edge_factor], self.variables[wiring.edge_variable]
+        self.segments = np.stack(ends, axis=1)[self.shown]
+        self.named = model.variable_count <= _NAMED
+        self.size = min(18, 170 / math.sqrt(model.variable_count + 1))  # a circle's, in points
+        ax.set_aspect("equal", adjustable="datalim")
+        ax.set_axis_off()
+        ax.margins(0.08 if self.named else 0.02)
+
+    def edges(self, values: Floats | None = None) -> LineCollection:
+        width = np.clip(250 / math.sqrt(len(self.shown) + 1), 0.3, min(2.5, self.size / 2))
+        lines = LineCollection(list(self.segments), linewidths=width, zorder=1, color=GREY)
+        if values is not None:
+            lines.set(array=values[self.shown], cmap=_BLUES, norm=Normalize(0, 1), color=None)
+        lines.set_rasterized(not self.named)
+        self.ax.add_collection(lines)
+        return lines
+
+    def nodes(self) -> None:
+        model, ax = self.model, self.ax
+        fills = np.full(model.variable_count, "#ffffff")
+        fills[[number for number, _ in model.observations]] = "#a8a8a8"
+        if self.size > 5:
+            x, y = self.factors[model.wiring.arities > 1].T
+            ax.scatter(x, y, s=(self.size / 3.5) ** 2, marker="s", color="0.25", zorder=2)
+            x, y = self.variables.T
+            ax.scatter(x, y, s=self.size**2, c=fills, ec="0.25", lw=0.7, zorder=3)
+        if self.named:
+            texts = [label(name) for name in model.variables]
+            inside = all(len(text) <= 2 for text in texts)
+            style: dict[str, Any] = {
+                "ha": "center",
+                "va": "center_baseline",
+                "fontsize": 8,
+                "zorder": 5,
+            }
+            if not inside:
+                style |= {"xytext": (0, 15), "textcoords": "offset points", "bbox": _backing(0.7)}
+            for text, (x, y) in zip(texts, self.variables, strict=True):
+                ax.annotate(text, (x, y), **style)
+
+    def allocation(self, matrix: sparse.csr_array) -> None:
+        wiring = self.model.wiring
+        shares = (
+            matrix[wiring.edge_factor, wiring.edge_variable] if wiring.edge_count else np.empty(0)
+        )
+        lines = self.edges(shares)
+        self.nodes()
+        if len(self.shown) > _NUMBERED:
+            self.scale(lines, "allocation A")
+            return
+        places = 0.57 * self.segments[:, 0] + 0.43 * self.segments[:, 1]
+        for (x, y), share in zip(places, shares[self.shown], strict=True):
+            text = f"{share:.2f}".removeprefix("0")
+            self.ax.text(x, y, text, ha="center", va="center", fontsize=7, bbox=_backing(0.9))
+
+    def highlight(self, weights: dict[Any, Any], meaning: str | None = None) -> None:
+        """Colours variables by weight, with a scale if the weights have a meaning."""
+        self.edges()
+        self.nodes()
+        x, y = self.variables[[self.model.number(name) for name in weights][::-1]].T
+        values = np.array(list(weights.values()))[::-1]
+        # A few variables of a large graph must still be seen.
+        size = max(
+            self.size * 1.3 if self.size <= 5 else self.size,
+            min(7, 60 / math.sqrt(len(values) + 1)),
+        )
+        marks = self.ax.scatter(x, y, s=size**2, c=values, cmap=_ORANGES, vmin=0, zorder=4)
+        marks.set(edgecolor="0.25", linewidth=0.7 * (self.size > 5), rasterized=not self.named)
+        if meaning is not None:
+            self.scale(marks, meaning)
+
+    def scale(self, marks: Collection, meaning: str) -> None:
+        self.ax.figure.colorbar(marks, ax=self.ax, label=meaning, shrink=0.75, aspect=30)
+
+
+def _backing(opacity: float) -> dict[str, Any]:
+    return {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": opacity}

@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from certify.batch import check_many as check_many
     from certify.bracket import Bracket as Bracket
+    from certify.conditions.bounds import belief_bounds as belief_bounds
+    from certify.comparison import thresholds as thresholds
     from certify.conditions.registry import METHODS as METHODS
     from certify.conditions.strengths import strengths as strengths
     from certify.critical import critical_temperature as critical_temperature
@@ -26,17 +29,25 @@ if TYPE_CHECKING:
     from certify.model.errors import ModelError as ModelError
     from certify.model.graph import FactorGraph as FactorGraph
     from certify.model.supernodes import group_variables as group_variables
+    from certify.phases import phase_diagram as phase_diagram
     from certify.proof.certificate import Certificate as Certificate
     from certify.proof.certificate import InvalidCertificate as InvalidCertificate
     from certify.proof.certificate import Verdict as Verdict
     from certify.proof.checker import verify as verify
+    from certify.report import plot as plot
     from certify.result import Result as Result
+    from certify.scanning import scan as scan
 
 # Names load on first use, so that nobody waits for a library they do not need.
 _MODULES = {
     "model.supernodes": ["group_variables"],
     "formats": ["as_model", "read", "sibling_evidence", "write"],
+    "batch": ["check_many"],
+    "comparison": ["thresholds"],
+    "phases": ["phase_diagram"],
+    "scanning": ["scan"],
     "bracket": ["Bracket"],
+    "conditions.bounds": ["belief_bounds"],
     "conditions.registry": ["METHODS"],
     "conditions.strengths": ["strengths"],
     "critical": ["critical_temperature"],
@@ -58,10 +69,12 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("bp-certify")
+    if name == "plot":
+        return import_module("certify.report.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'certify' has no attribute {name!r}")
     return getattr(import_module(f"certify.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "plot"]

@@ -30,7 +30,7 @@ def option(metavar: str, text: str, panel: str | None = None) -> Any:
 
 
 def flag(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
+    return typer.Option(name, help=text, metavar=" ")
 
 
 Model = Annotated[str, typer.Argument(help="A model file, or - for standard input.")]

@@ -1,5 +1,6 @@
 """Many models at once, on joblib's workers."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -50,7 +51,8 @@ def check_many(
     """
     if isinstance(models, str | os.PathLike) or not isinstance(models, Iterable):
         raise ModelError("check_many needs a list of models or paths; check takes a single model")
-    require_options(method, temperature, time_limit, solver)
+    require_options(method, temperature, time_limit, solver, jobs)
+    inspect.signature(read).bind("", **reading)
     sources = list(models)
     decide = partial(
         check, method=method, temperature=temperature, time_limit=time_limit, solver=solver
@@ -63,25 +65,20 @@ def check_many(
     )
 
 
-def require_options(method: str, temperature: float, time_limit: float, solver: str) -> None:
+def require_options(
+    method: str, temperature: float, time_limit: float, solver: str, jobs: int | None
+) -> None:
     """Refuses once what would otherwise fail on every model."""
     schedule(method)
     Betas.at(temperature)
     positive_number("the time limit", time_limit, finite=False)
     solver_name(solver)
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
+        raise ModelError(f"jobs must be a number of workers, or -1 for one a core, not {jobs!r}")
 
 
 def _check_one(decide: Callable[[Any], Result], reading: dict[str, Any], source: Any) -> Result:
     return decide(read(source, **reading) if isinstance(source, str | os.PathLike) else source)
-
-
-def run_each(
-    work: Callable[[Item], Value], items: Sequence[Item], jobs: int | None
-) -> Iterator[tuple[int, Value | Exception]]:
-    """Each item's position with its value or its error, in the order in which they finish."""
-    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
-        raise ModelError(f"jobs must be a number of workers, or -1 for one a core, not {jobs!r}")
-    return _surviving(work, dict(enumerate(items)), jobs)
 
 
 def run_all(
@@ -100,32 +97,36 @@ def run_all(
     return [values[position] for position in range(len(items))]
 
 
-def _surviving(
-    work: Callable[[Item], Value], waiting: dict[int, Item], jobs: int | None
+def run_each(
+    work: Callable[[Item], Value], items: Sequence[Item], jobs: int | None
 ) -> Iterator[tuple[int, Value | Exception]]:
-    """A worker's death breaks the pool, so what was under way runs again, one item at a time."""
+    """Each item's position with its value or its error, in the order in which they finish.
+
+    A worker's death breaks the pool, so what was under way runs again, one item at a time.
+    """
     from joblib import Parallel, delayed
 
-    under_way: dict[int, Item] = {}
+    waiting = set(range(len(items)))
+    sent: set[int] = set()
 
     def tasks(positions: list[int]) -> Iterator[Any]:
         for position in positions:
-            under_way[position] = waiting[position]
-            yield delayed(_guarded)(work, position, waiting[position])
+            sent.add(position)
+            yield delayed(_guarded)(work, position, items[position])
 
     while waiting:
-        suspects = [position for position in list(under_way) if position in waiting]
-        positions = suspects[:1] or list(waiting)
+        suspects = sorted(sent & waiting)
+        positions = suspects[:1] or sorted(waiting)
         pool = Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
         try:
             for position, value in pool(tasks(positions)):
-                del waiting[position]
+                waiting.remove(position)
                 yield position, value
         except Exception as failure:
             if suspects:
-                del waiting[suspects[0]]
+                waiting.remove(suspects[0])
                 yield suspects[0], failure
-            elif waiting.keys().isdisjoint(list(under_way)):
+            elif sent.isdisjoint(waiting):
                 raise
 
 

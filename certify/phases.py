@@ -57,7 +57,7 @@ def phase_diagram(
     >>> [[str(verdict) for verdict in row] for row in diagram.verdicts]
     [['unique', 'multiple'], ['unique', 'unique']]
     """
-    require_options(method, 1.0, time_limit, solver)
+    require_options(method, 1.0, time_limit, solver, jobs)
     across, up = axis(couplings, "the couplings"), axis(fields, "the fields")
 
     def decide(point: tuple[float, float]) -> Verdict:

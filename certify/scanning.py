@@ -104,7 +104,7 @@ def scan(
     >>> [str(verdict) for verdict in certify.scan(certify.torus(3), [2, 3]).verdicts]
     ['multiple', 'unique']
     """
-    require_options(method, 1.0, time_limit, solver)
+    require_options(method, 1.0, time_limit, solver, jobs)
     model = as_model(model)
     if temperatures is None:
         points = whole_number("points", points, least=2)

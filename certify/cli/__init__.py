@@ -1,6 +1,7 @@
 """The `certify` command. Its modules import numpy and the rest only once a command runs."""
 
 import atexit
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,7 @@ def main() -> NoReturn:
     # The last handler to run. It skips the interpreter's teardown, which is slow, and unsafe
     # while a search that timed out is still inside a solver. Output is flushed as it is written.
     atexit.register(lambda: os._exit(status))
+    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -44,7 +44,7 @@ def check(
     """
     from certify.batch import require_options
 
-    require_options(method, temperature, time_limit, solver)
+    require_options(method, temperature, time_limit, solver, jobs)
     batch = len(models) > 1
     if batch and plot is not None:
         raise ModelError("--plot draws one model, but several were given")
@@ -124,7 +124,6 @@ class _Job:
 
     def _summary(self, result: "Result", path: str, destination: str | None) -> "Summary":
         from certify.display.verdicts import verdict_summary
-        from certify.report.beliefs import bounds_table
 
         summary = verdict_summary(result, self.reading.call(path), self.explain)
         if self.batch:
@@ -134,7 +133,9 @@ class _Job:
                 "Saved", destination if result.certificate else "nothing: there is no proof"
             )
         if self.bounds:
-            summary.tables.append(bounds_table(result.model, result.belief_bounds))
+            from certify.report.beliefs import bounds_table
+
+            summary.tables.append(bounds_table(result))
         return summary
 
     def report(self, path: str, answer: _Answer) -> None:

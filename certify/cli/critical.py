@@ -46,7 +46,8 @@ def critical(
             graph, method, tolerance=tolerance, time_limit=time_limit, solver=solver
         )
         second_opinion = certify.cross_check(graph, bracket) if cross_check else None
-    summary, call, saved = bracket_summary(bracket, reading.call(model)), reading.call(model), {}
+    call, saved = reading.call(model), {}
+    summary = bracket_summary(bracket, call)
     for proof, path, temperature in (
         (bracket.unique_certificate, upper, bracket.unique_above or 1.0),
         (bracket.multiple_certificate, lower, bracket.multiple_at),
@@ -54,7 +55,7 @@ def critical(
         if proof is not None and path is not None:
             proof.save(path)
             saved[proof] = path
-            summary.add("Saved", call(f"verify {path}", temperature=temperature))
+            summary.add("Saved", path, call(f"verify {path}", temperature=temperature))
     if save is not None and not saved:
         summary.add("Saved", "nothing: there is no proof")
     record = {"model": model, **bracket_record(bracket, saved)}

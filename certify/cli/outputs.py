@@ -33,6 +33,12 @@ def certificate_paths(save: str | None, models: Sequence[str]) -> list[str | Non
     if save is None:
         return [None] * len(models)
     if len(models) == 1 and not (os.path.isdir(save) or save.endswith(("/", os.sep))):
+        # As in `--save *.uai`, where the shell makes the first model the destination.
+        if (
+            os.path.exists(save)
+            and Path(save).suffix.lower() == Path(models[0]).suffix.lower() != ""
+        ):
+            raise ModelError(f"cannot write {save!r}: by its extension it is a model")
         return [save]
     try:
         os.makedirs(save, exist_ok=True)

@@ -41,7 +41,12 @@ def scan(
 
     require_destinations(reading.inputs(model), plot=plot)
     whole_number("--points", points, least=2)
-    search: dict[str, Any] = dict(method=method, time_limit=time_limit, solver=solver, jobs=jobs)  # noqa: C408
+    search: dict[str, Any] = {
+        "method": method,
+        "time_limit": time_limit,
+        "solver": solver,
+        "jobs": jobs,
+    }
     found: Any
     if couplings is None and fields is None:
         with Bar("Scanning", steps=points) as bar:

@@ -1,7 +1,5 @@
 """Beliefs and their proved bounds, in words."""
 
-from collections.abc import Hashable, Mapping
-
 import numpy as np
 
 from certify.display.calls import Call
@@ -10,8 +8,9 @@ from certify.display.verdicts import distribution
 from certify.display.words import at_temperature, counted, model_size, shortened
 from certify.inference.beliefs import Beliefs
 from certify.inference.outcome import Status
-from certify.model.arrays import Floats
+from certify.model.arrays import Floats, Indices, owners
 from certify.model.graph import FactorGraph
+from certify.result import Result
 
 _SOLVERS = {"bp": "BP", "double-loop": "The double loop"}
 _FAILURES = {
@@ -64,24 +63,27 @@ def _sentence(beliefs: Beliefs) -> str:
     return f"{solver} did not converge{where}: it {_FAILURES[beliefs.status]} ({sweeps})."
 
 
-def bounds_table(
-    model: FactorGraph, bounds: Mapping[Hashable, tuple[Floats, Floats]], shown: int = 20
-) -> Table:
+def bounds_table(result: Result, shown: int = 20) -> Table:
     """The widest bounds first, rounded outwards."""
-    lower, upper = flat_bounds(bounds)
-    widths = (upper - lower).round(4)
+    states, lower, upper = open_bounds(result)
     rows = []
-    for position in np.argsort(-widths, kind="stable")[:shown].tolist():
-        ends = np.floor(lower[position] * 1e4) / 1e4, np.ceil(upper[position] * 1e4) / 1e4
-        rows.append([*state_at(model, position), *(f"{end:.4f}" for end in ends)])
+    for row in np.argsort((lower - upper).round(4), kind="stable")[:shown].tolist():
+        ends = np.floor(lower[row] * 1e4) / 1e4, np.ceil(upper[row] * 1e4) / 1e4
+        rows.append([*state_at(result.model, states[row]), *(f"{end:.4f}" for end in ends)])
     title = "Beliefs at every fixed point, widest first" + _share(len(rows), len(lower), "state")
     return Table(title, ["Variable", "State", "At least", "At most"], rows)
 
 
-def flat_bounds(bounds: Mapping[Hashable, tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
-    """The lower and the upper bounds, one variable after another."""
-    lower, upper = np.concatenate([np.empty((2, 0)), *bounds.values()], axis=1)
-    return lower, upper
+def open_bounds(result: Result) -> tuple[Indices, Floats, Floats]:
+    """The states worth showing, by position, with their lower and upper bounds.
+
+    Left out are observed variables, and the first state of each binary one.
+    """
+    model, starts = result.model, result.model.wiring.state_starts
+    lower, upper = np.concatenate([np.empty((2, 0)), *result.belief_bounds.values()], axis=1)
+    shown = ~np.isin(owners(starts), [number for number, _ in model.observations])
+    shown[starts[:-1][model.cardinalities == 2]] = False
+    return np.flatnonzero(shown), lower[shown], upper[shown]
 
 
 def state_at(model: FactorGraph, position: int) -> tuple[str, str]:

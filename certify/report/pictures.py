@@ -12,6 +12,7 @@ from certify.model.files import write_atomically
 from certify.paper.grids import figure_3_grids
 from certify.report import plot
 from certify.report.plot.canvas import SIZE
+from certify.report.reproduction import measured_figure_4
 from certify.result import Result
 
 
@@ -35,7 +36,7 @@ def save_figures(path: str) -> None:
     top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     for grid, ax in zip(figure_3_grids(), top.subplots(1, 3), strict=True):
         plot.figure_3(grid, ax)
-    plot.figure_4(bottom.add_subplot(bottom.add_gridspec(1, 5)[1:4]))
+    plot.figure_4(measured_figure_4(), bottom.add_subplot(bottom.add_gridspec(1, 5)[1:4]))
     _save(figure, path)
 
 

@@ -1,6 +1,7 @@
 """The paper's results, recomputed: each part as a summary and as a JSON record."""
 
 import math
+from functools import cache
 from typing import Any
 
 from certify.display.summary import Summary, Table
@@ -18,6 +19,9 @@ _ROWS = {
     "hessian": "Hessian's crossing",
 }
 _FOOTNOTE_7 = {"heskes": ("log 2", math.log(2)), "tatikonda-jordan": ("4/3", 4 / 3)}
+
+# Its long runs of BP serve both the text and the picture.
+measured_figure_4 = cache(boltzmann.figure_4)
 
 
 def section_8_3() -> tuple[Summary, Record]:
@@ -52,7 +56,7 @@ def figure_3() -> tuple[Summary, Record]:
 
 
 def figure_4() -> tuple[Summary, Record]:
-    figure = boltzmann.figure_4()
+    figure = measured_figure_4()
     summary = Summary("Figure 4: where damped BP stops converging on the four-node machine")
     insets = (figure.convergent, figure.oscillating)
     summary.add("Insets", *(f"ω = {t.strength:g}, step {t.step:g}: {t.status}" for t in insets))

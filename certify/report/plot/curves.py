@@ -23,7 +23,7 @@ def residual(beliefs: Beliefs, ax: Axes | None = None, *, label: str | None = No
     unit = "outer iteration" if beliefs.algorithm == "double-loop" else "sweep"
     ax.set(yscale="log", xlabel=unit, ylabel="residual: the largest change in a log-message")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(frameon=False, loc="upper right")
+    ax.legend(frameon=False, loc="lower left")
     return ax
 
 

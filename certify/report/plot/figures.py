@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from certify.model.errors import ModelError
-from certify.paper import boltzmann
+from certify.paper.boltzmann import Figure4
 from certify.paper.table import brackets
 from certify.report.plot.canvas import BLUE, ORANGE, axes
 from certify.report.plot.network import graph
@@ -19,19 +19,17 @@ def figure_3(grid: str, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def figure_4(ax: Axes | None = None) -> Axes:
+def figure_4(figure: Figure4, ax: Axes | None = None) -> Axes:
     """Where damped BP stops converging on the four-node machine, with a run on either side."""
-    ax, figure = axes(ax), boltzmann.figure_4()
+    ax = axes(ax)
     ax.plot(figure.steps, figure.strengths, "o-", color="0.2", ms=4)
     ax.set(xlim=(0, 1.02), ylim=(1.5, 8), xlabel="step size", ylabel="weight strength ω")
     for run, corner, colour, name in (
         (figure.convergent, (0.09, 0.07), BLUE, "convergent"),
-        (figure.oscillating, (0.67, 0.66), ORANGE, "non-convergent"),
+        (figure.oscillating, (0.68, 0.72), ORANGE, "non-convergent"),
     ):
         ax.plot(run.step, run.strength, "s", color=colour)
-        ax.annotate(
-            name, (run.step, run.strength), (0, -14), textcoords="offset points", ha="center"
-        )
+        ax.text(run.step - 0.015, run.strength, name, ha="right", va="center")
         inset = ax.inset_axes((*corner, 0.3, 0.22))
         inset.plot(run.marginals, color=colour, lw=0.9)
         inset.set(ylim=(0, 1), xlim=(0, len(run.marginals)), yticks=[0, 0.5, 1])

@@ -10,6 +10,9 @@ from certify.model.wiring import Wiring
 _PIVOTS = 30
 # Up to this many variables, all distances are used, and the layout is polished.
 _SMALL, _POLISH_STEPS = 200, 100
+# A factor makes the first of these moves, along its edge and across it, that leaves it this room.
+_MOVES = np.array([(0, 0), (0, 1), (0, -1), (2, 1), (-2, -1), (0, 2), (0, -2)]) * 0.2
+_ROOM = 0.12
 
 
 def incidence(wiring: Wiring) -> sparse.csr_array:
@@ -43,14 +46,19 @@ def factor_positions(wiring: Wiring, variables: Floats) -> Floats:
     """The centre of each scope; in a small graph, moved aside where that spot is taken."""
     centres: Floats = incidence(wiring) @ variables / np.maximum(wiring.arities, 1)[:, None]
     coupling = np.flatnonzero(wiring.arities > 1).tolist()
-    if len(coupling) + len(variables) <= 3 * _SMALL:
-        for count, factor in enumerate(coupling):
-            taken = np.concatenate([variables, centres[coupling[:count]]])
-            dx, dy = np.subtract(*variables[wiring.scope(factor)[:2]])
-            aside = 0.27 * np.array([dy, -dx]) / max(np.hypot(dx, dy), 1e-9)
-            spots = centres[factor] + np.outer([0, 1, -1, 2, -2], aside)
-            room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
-            centres[factor] = spots[np.argmax(np.minimum(room, 0.15))]
+    if len(coupling) + len(variables) > _SMALL:
+        return centres
+    scopes = {factor: variables[wiring.scope(factor)] for factor in coupling}
+    taken = variables
+    for factor in sorted(
+        coupling, key=lambda f: (-len(scopes[f]), np.ptp(scopes[f], axis=0).sum())
+    ):
+        dx, dy = scopes[factor][1] - scopes[factor][0]
+        spots = centres[factor] + _MOVES @ [[dx, dy], [-dy, dx]] / max(np.hypot(dx, dy), 1e-9)
+        room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+        centres[factor] = spots[np.argmax(np.minimum(room, _ROOM))]
+        along_edges = np.linspace(centres[factor], scopes[factor], 5).reshape(-1, 2)
+        taken = np.concatenate([taken, along_edges])
     return centres
 
 

@@ -26,7 +26,7 @@ from certify.result import Result
 # Variables are named, and edges numbered, up to these many.
 _NAMED, _NUMBERED = 50, 50
 _BLUES = LinearSegmentedColormap.from_list("blues", ["#e3e9ef", BLUE, "#0b2545"])
-_ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fdeee0", ORANGE, "#9c3d00"])
+_ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fdeee0", ORANGE])
 
 
 def graph(subject: Any, ax: Axes | None = None, *, positions: ArrayLike | None = None) -> Axes:
@@ -41,7 +41,7 @@ def graph(subject: Any, ax: Axes | None = None, *, positions: ArrayLike | None =
     if isinstance(subject, Result):
         temperature = subject.temperature
         title = f"{subject.verdict}{at_temperature(temperature)}"
-        title += f", by {subject.method}" * (subject.method is not None)
+        title += f", by {subject.method}" * (subject.method not in (None, "multiple"))
     elif isinstance(subject, Bracket) and subject.unique_above < math.inf:
         title = f"unique above T = {rounded_up(subject.unique_above, 5)}, by {subject.method}"
     if isinstance(subject, Result) and subject.verdict == Verdict.MULTIPLE:

@@ -1,0 +1,125 @@
+import io
+
+import numpy as np
+import pytest
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from scipy import sparse
+from scipy.spatial import KDTree
+
+import certify
+from certify import plot
+from certify.report.plot.canvas import BLUE, ORANGE
+from certify.report.plot.layout import factor_positions, variable_positions
+
+
+@pytest.fixture
+def ax():
+    """An Axes that is rendered afterwards, since matplotlib finds most faults only then."""
+    figure = Figure()
+    yield figure.add_subplot()
+    figure.savefig(io.BytesIO(), dpi=30)
+
+
+def test_the_allocation_lies_on_the_edges(ax):
+    result = certify.check(certify.grid(3), "heskes", 9)
+    positions = [(node, 0) for node in range(9)]
+    assert plot.graph(result, ax, positions=positions) is ax
+    [lines] = (marks for marks in ax.collections if isinstance(marks, LineCollection))
+    received = np.bincount([int(end[0]) for _, end in lines.get_segments()], lines.get_array())
+    assert received == pytest.approx(result.allocation.sum(axis=0))
+
+
+def test_the_bottleneck_is_marked(ax):
+    J = 0.01 * certify.lattice(8).toarray()
+    J[:4, :4] = 1 - np.eye(4)
+    result = certify.check(certify.ising(J), "heskes")
+    plot.graph(result, ax, positions=[(node, node % 5) for node in range(64)])
+    assert ax.collections[-1].get_offsets()[::-1, 0].tolist() == list(result.culprits)
+    assert {0, 1, 2, 3} <= set(result.culprits)
+
+
+def test_bounds_hold_the_fixed_points(ax):
+    plot.belief_bounds(certify.check(certify.grid(3, h=0.01)), ax)
+    lower, upper = np.array(ax.collections[0].get_segments())[:, :, 0].T
+    _, first, second = (line.get_xdata() for line in ax.lines)
+    assert len(first) == 9
+    assert np.all(lower - 1e-9 <= np.minimum(first, second))
+    assert np.all(np.maximum(first, second) <= upper + 1e-9)
+
+
+@pytest.mark.parametrize("draw", [plot.graph, plot.belief_bounds])
+def test_names_are_not_read_as_mathematics(ax, draw):
+    draw(certify.check(certify.ising(1 - np.eye(4), names=[r"$\bad{$", "\x1b", "_", "a$"])), ax)
+    texts = " ".join(text.get_text() for text in [*ax.texts, *ax.get_yticklabels()])
+    assert r"\$\bad{\$" in texts
+    assert texts.isprintable()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        certify.FactorGraph.from_tables([]),
+        certify.grid(1),
+        certify.grid(1, 2),
+        certify.grid(2).observe(dict.fromkeys(range(4), 0)),
+        certify.FactorGraph.from_tables([((0, 1), [[2, 1], [1, 2]])] * 3 + [((), 2.0)]),
+        certify.grid(1, 300),
+        certify.grid(16, h=0.001),
+    ],
+    ids=repr,
+)
+def test_odd_models_can_be_drawn(ax, model):
+    result = certify.check(model)
+    plot.graph(result, ax)
+    plot.belief_bounds(result, ax.figure.add_subplot())
+    plot.residual(certify.infer(model), ax.figure.add_subplot())
+    assert np.isfinite(ax.get_xlim()).all()
+
+
+@pytest.mark.parametrize("side", [3, 30])
+def test_grids_are_laid_out_apart_and_untangled(side):
+    adjacency = sparse.block_diag([certify.lattice(side), certify.lattice(2), np.zeros((2, 2))])
+    points = variable_positions(certify.ising(adjacency).wiring)
+    lengths = np.linalg.norm(points[adjacency.row] - points[adjacency.col], axis=1)
+    assert lengths[adjacency.data > 0].max() < 2
+    assert KDTree(points).query(points, 2)[0][:, 1].min() > 0.25
+
+
+def test_repeated_factors_do_not_hide_each_other():
+    wiring = certify.FactorGraph.from_tables([((0, 1), np.eye(2))] * 3).wiring
+    assert len(np.unique(factor_positions(wiring, variable_positions(wiring)), axis=0)) == 3
+
+
+def test_bars_start_at_the_thresholds(ax):
+    model = certify.torus(3)
+    found = certify.thresholds(model, ["convexity", "tatikonda-jordan"])
+    bracket = certify.critical_temperature(model)
+    plot.thresholds(found, bracket, ax=ax)
+    names = [text.get_text() for text in ax.get_yticklabels()]
+    assert names == ["auto", "tatikonda-jordan", "convexity"]
+    assert [bar.get_x() for bar in ax.patches[:2]] == pytest.approx([2.8854, 4], abs=1e-3)
+    assert ax.lines[0].get_xdata()[0] == bracket.multiple_at
+
+
+def test_colours_follow_the_verdicts(ax):
+    plot.scan(certify.scan(certify.torus(3), [2, 3]), ax=ax)
+    assert list(map(tuple, ax.collections[0].get_facecolor())) == [to_rgba(ORANGE), to_rgba(BLUE)]
+    diagram = certify.phase_diagram(lambda J, h: certify.torus(3, J=J, h=h), [0.2, 1], [0])
+    [mesh] = plot.phase_diagram(diagram, ax=ax.figure.add_subplot()).collections
+    assert list(map(tuple, mesh.get_array()[0])) == [to_rgba(BLUE)[:3], to_rgba(ORANGE)[:3]]
+
+
+def test_the_eigenvalue_changes_sign_at_the_crossing(ax):
+    model = certify.torus(3)
+    plot.curvature(model, certify.hessian(model), ax, points=2)
+    cold, hot = ax.lines[1].get_ydata()
+    assert cold < 0 < hot
+
+
+def test_bad_arguments(ax):
+    with pytest.raises(certify.ModelError, match="positions"):
+        plot.graph(certify.grid(2), ax, positions=[(0, 0)])
+    with pytest.raises(certify.ModelError, match="two loops"):
+        plot.figure_3("ladder", ax)

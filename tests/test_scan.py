@@ -1,0 +1,71 @@
+import math
+
+import numpy as np
+import pytest
+
+import certify
+
+
+def reentrant():
+    J = np.array([[0, 1, 1, 2], [1, 0, 3, 3], [1, 3, 0, 3], [2, 3, 3, 0]])
+    return certify.ising(J, [4, -1, -1, -1])
+
+
+def test_the_default_range_shows_a_reentrant_model():
+    scan = certify.scan(reentrant())
+    assert [phase.verdict for phase in scan.phases] == ["unique", "multiple", "unique"]
+    assert 1.08 < scan.phases[1].low < scan.phases[1].high < 2.19
+    assert scan.reentrant
+    assert "Re-entrant" in repr(scan)
+
+
+@pytest.mark.parametrize("J", [1e-3, 1, 1e3])
+def test_the_default_range_follows_the_couplings(J):
+    scan = certify.scan(certify.torus(3, J=J), points=5)
+    cold, hot = scan.phases
+    assert (cold.verdict, hot.verdict, scan.reentrant) == ("multiple", "unique", False)
+    assert cold.high < J / math.atanh(1 / 3) < hot.low
+
+
+def test_ranges():
+    chain, calls = certify.grid(1, 3), []
+    assert certify.scan(chain, [3, 1, 3], progress=lambda: calls.append(0)).temperatures == [1, 3]
+    assert len(calls) == 2
+    assert certify.scan(chain, points=3).temperatures == [0.25, 1, 4]
+    assert certify.scan(chain, low=10, points=2).temperatures == [10, 160]
+    narrow = certify.scan(chain, low=2, high=2.00001, points=9).temperatures
+    assert (narrow[0], narrow[-1], len(narrow)) == (2, 2.00001, 9)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"temperatures": []},
+        {"temperatures": [1, 0]},
+        {"temperatures": "hot"},
+        {"temperatures": [1], "low": 1},
+        {"low": 2, "high": 2},
+        {"points": 1},
+    ],
+)
+def test_bad_ranges(options):
+    with pytest.raises(certify.ModelError):
+        certify.scan(certify.grid(2), **options)
+
+
+def test_the_phase_boundary_of_the_ferromagnet():
+    diagram = certify.phase_diagram(
+        lambda J, h: certify.torus(3, J=J, h=h), [0.34, 0.36, 1], [0, 1.04, 1.08]
+    )
+    assert [[verdict == "multiple" for verdict in row] for row in diagram.verdicts] == [
+        [False, True, True],
+        [False, False, True],
+        [False, False, False],
+    ]
+    assert repr(diagram).endswith("1.04   . . #\n  0      . # #")
+
+
+def test_thresholds_name_the_best_method():
+    found = certify.thresholds(certify.torus(3), ["convexity", "tatikonda-jordan", "spectral"])
+    assert repr(found).startswith("spectral reaches furthest: unique above T = 2.88539")
+    assert repr(certify.thresholds(certify.torus(3), ["convexity"])).startswith("No method")

@@ -1,6 +1,7 @@
 """Edge lists and CSV files: rows `u v` or `u v w`, perhaps under titles and a header."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 
 from certify.formats import limits
 from certify.formats.couplings import Network
-from certify.formats.edge_layout import Layout, find_layout
-from certify.formats.numbers import NUMBER, parse_numbers
+from certify.formats.edge_layout import Layout, find_layout, named_ends
+from certify.formats.numbers import NUMBER, may_underflow, parse_numbers
 from certify.formats.source import decode, quoted
 from certify.formats.table import Table
 from certify.model.arrays import Floats
@@ -39,12 +40,11 @@ def parse(data: bytes) -> Network:
     limits.require_at_most(limits.MAX_VARIABLES, len(names), "variables")
     _check_skipped_rows(layout, names)
     skipped = 0
-    if weights is None and layout.header is None and len(pairs) > 1:
-        if isinstance(names[0], str):
-            _check_first_edge(layout, pairs)
-        elif (declared := _declared_nodes(layout, names, pairs)) is not None:
-            pairs, skipped = np.array(names)[pairs[1:]] - declared.start, 1
-            names = declared
+    if weights is None and isinstance(names[0], str):
+        _check_top_row(layout, pairs)
+    elif weights is None and (declared := _declared_nodes(layout, names, pairs)):
+        pairs, skipped = np.array(names)[pairs[1:]].astype(np.int64) - declared.start, 1
+        names = declared
     return Network.from_edges(
         names, pairs, weights, lambda edge: f"line {table.row(layout.first, edge + skipped).line}"
     )
@@ -62,7 +62,7 @@ def _read_numbered(
         rows = table.load(layout.first, ",".join(kinds), ndmin=1)
         weights = None if layout.weight is None else rows[f"f{layout.weight}"]
         stray = any(rows[f"f{column}"].any() for column in layout.unnamed)
-        if not stray and (weights is None or np.all(np.isfinite(weights) & (weights != 0))):
+        if not stray and (weights is None or _are_sound(weights, table)):
             ends = np.column_stack([rows[f"f{column}"] for column in layout.ends])
             names, pairs = np.unique(ends, return_inverse=True)
             return names.tolist(), pairs, weights
@@ -70,7 +70,9 @@ def _read_numbered(
 
 
 def _read_named(table: Table, layout: Layout) -> tuple[list[Hashable], Pairs, Floats | None]:
-    coded, fields = table.load_coded(layout.first)
+    weights = _plain_weights(table, layout)
+    odd_weights = [layout.weight] if layout.weight is not None and weights is None else []
+    coded, fields = table.load_coded(layout.first, layout.ends + layout.unnamed + odd_weights)
 
     def error(columns: Sequence[int], code: int, cause: str) -> ModelError:
         number = int(np.argmax((coded[:, columns] == code).any(axis=1)))
@@ -81,32 +83,52 @@ def _read_named(table: Table, layout: Layout) -> tuple[list[Hashable], Pairs, Fl
             raise error(layout.unnamed, code, f"the field {quoted(fields[code])} is one too many")
     codes, pairs = np.unique(coded[:, layout.ends], return_inverse=True)
     names, numbers = _nodes(
-        [fields[code] for code in codes],
+        [fields[code] for code in codes.tolist()],
         layout,
         lambda node, cause: error(layout.ends, codes[node], cause),
     )
-    if layout.weight is None:
-        return names, numbers[pairs], None
-    column = layout.weight
-    kinds, kind_of = np.unique(coded[:, column], return_inverse=True)
-    weights = _weights(
-        [fields[code] for code in kinds], lambda kind, cause: error([column], kinds[kind], cause)
-    )
-    return names, numbers[pairs], weights[kind_of]
+    if odd_weights:
+        kinds, kind_of = np.unique(coded[:, odd_weights[0]], return_inverse=True)
+        texts = [fields[code] for code in kinds]
+        weights = _weights(texts, lambda kind, cause: error(odd_weights, kinds[kind], cause))[
+            kind_of
+        ]
+    return names, numbers[pairs], weights
+
+
+def _plain_weights(table: Table, layout: Layout) -> Floats | None:
+    """The weights, if there are any and each is an ordinary number."""
+    if layout.weight is not None:
+        with suppress(ValueError):
+            weights = table.load(layout.first, np.float64, usecols=layout.weight, ndmin=1)
+            return weights if _are_sound(weights, table) else None
+    return None
+
+
+def _are_sound(weights: Floats, table: Table) -> bool:
+    return bool(np.isfinite(weights).all() and (weights.all() or not may_underflow(table.text)))
+
+
+def _is_finite(text: str) -> bool:
+    return NUMBER.fullmatch(text) is not None and not text[-1].isalpha()
 
 
 def _nodes(texts: list[str], layout: Layout, error: Complaint) -> tuple[list[Hashable], Pairs]:
     """The nodes, as sorted integers or else as names, and the node that each text stands for."""
-    words = [node for node, text in enumerate(texts) if not NUMBER.fullmatch(text)]
+    words = [node for node, text in enumerate(texts) if not _is_finite(text)]
     for node in words:
         text = texts[node]
         if not text:
             raise error(node, "a node is missing")
+        if text[0] in "#%":
+            raise error(node, f"the node {quoted(text)} starts like a comment; rename it")
         if _SEVERAL_NUMBERS.fullmatch(text):
             raise error(node, f"{quoted(text)} is not one node; use one separator throughout")
         if len(words) <= 2 < len(texts) - len(words):
             cause = "is a word among numbered nodes; number it, or start the line with #"
             raise error(node, f"{quoted(text)} {cause}")
+    if words:
+        _check_lookalikes(texts, error)
     keys: list[Any] = list(texts)
     if not words:
         whole = [bool(_WHOLE.fullmatch(t)) and Decimal(t) == int(Decimal(t)) for t in texts]
@@ -121,6 +143,18 @@ def _nodes(texts: list[str], layout: Layout, error: Complaint) -> tuple[list[Has
     return names, np.array([numbers[key] for key in keys])
 
 
+def _check_lookalikes(texts: list[str], error: Complaint) -> None:
+    """A node that is spelled in two ways would become two nodes, and lose its loops."""
+    spellings: dict[str, str] = {}
+    for node, text in enumerate(texts):
+        visible = text if text.isascii() else unicodedata.normalize("NFKC", text)
+        if not visible.isprintable():
+            visible = "".join(filter(str.isprintable, visible))
+        if (other := spellings.setdefault(visible.removesuffix("."), text)) != text:
+            cause = "look alike; spell them the same, or clearly apart"
+            raise error(node, f"the nodes {quoted(other)} and {quoted(text)} {cause}")
+
+
 def _weights(texts: list[str], error: Complaint) -> Floats:
     """A comma is a decimal comma, unless every one of them could separate thousands."""
     commas = [kind for kind, text in enumerate(texts) if "," in text]
@@ -131,7 +165,7 @@ def _weights(texts: list[str], error: Complaint) -> Floats:
         raise error(commas[0], f"the weight {quoted(texts[commas[0]])} {cause}")
     plain = [text.replace(",", ".").replace("−", "-") for text in texts]
     for kind, text in enumerate(plain):
-        if not NUMBER.fullmatch(text) or "n" in text.lower():  # as in nan and inf
+        if not _is_finite(text):
             raise error(kind, f"a weight must be a finite number, not {quoted(texts[kind])}")
     lines = "\n".join(plain)
     return parse_numbers(lines, lambda offset, cause: error(lines.count("\n", 0, offset), cause))
@@ -143,6 +177,7 @@ def _check_skipped_rows(layout: Layout, names: Sequence[Hashable]) -> None:
     for row in layout.skipped:
         ends = layout.ends if row is layout.header else [0, 1]
         mentioned = [row.fields[column] for column in ends if column < len(row.fields)]
+        mentioned += [] if row is layout.header else row.words[:2]
         if node := next((field for field in mentioned if field in known), None):
             raise row.error(
                 f"this row is no edge like the others, yet {quoted(node)} is a node; "
@@ -150,9 +185,14 @@ def _check_skipped_rows(layout: Layout, names: Sequence[Hashable]) -> None:
             )
 
 
-def _check_first_edge(layout: Layout, pairs: Pairs) -> None:
-    if not np.isin(pairs[0], pairs[1:]).any():
-        raise layout.first.error(
+def _check_top_row(layout: Layout, pairs: Pairs) -> None:
+    """Among named nodes without weights, an unknown header looks just like an edge."""
+    if layout.header is not None:
+        unclear = named_ends(layout.header) is None
+    else:
+        unclear = len(pairs) > 1 and not np.isin(pairs[0], pairs[1:]).any()
+    if unclear:
+        raise (layout.header or layout.first).error(
             "this row may be a header or an edge, as its names occur nowhere else; "
             "start the file with the header source,target"
         )
@@ -160,10 +200,12 @@ def _check_first_edge(layout: Layout, pairs: Pairs) -> None:
 
 def _declared_nodes(layout: Layout, names: Sequence[Any], pairs: Pairs) -> range | None:
     """The nodes, if the first row is no edge but gives the numbers of nodes and edges."""
+    if layout.header is not None or len(pairs) < 2:
+        return None
     nodes, edges = (names[end] for end in pairs[0])
     least, most = names[pairs[1:].min()], names[pairs[1:].max()]
     declared = range(min(least, 1), min(least, 1) + nodes)
-    if least < 0 or most not in declared:
+    if least < 0 or most not in declared or nodes > limits.MAX_VARIABLES:
         return None
     if edges == len(pairs) - 1 and edges > nodes + 1:
         return declared

@@ -22,7 +22,7 @@ NAME: /[^\s(){}=;|"]++/
 SCOPE: /\([^(){};]*+\)/
 VALUE: /=(?:"(?:[^"\\]++|\\[\s\S])*+"|[^";{}]++)*+;/
 """
-_STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_STRING = r'"(?:[^"\\]++|\\[\s\S]?)*+(?:"|\Z)'
 _COMMENT = re.compile(rf"({_STRING})|%.*|^[ \t]*(?:#|//).*", re.MULTILINE)
 _STATE = re.compile(rf'{_STRING}|[^\s"(),=]++')
 _STATE_LIST = re.compile(rf"=\s*\((?:[\s,]*+(?:{_STATE.pattern}))*+\s*\)\s*;")

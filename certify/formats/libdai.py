@@ -80,5 +80,6 @@ def render(wiring: Wiring, entries: Floats, labels: Indices) -> str:
     words[label_places + np.repeat(arities, arities)] = wiring.cardinalities[variables]
     words[index_places], words[index_places + 1] = listed - table_starts[owner], values[listed]
     lines = [firsts, firsts[:-1] + 1, firsts[:-1] + 1 + arities, count_places, index_places]
-    body = format_lines(words, np.unique(np.concatenate(lines)), counted=False)
-    return f"{len(arities)}\n\n{body}"
+    # A repeated start makes the empty line that leads each factor.
+    line_starts = np.sort(np.concatenate([firsts[:-1], *lines]))
+    return f"{len(arities)}\n{format_lines(words, line_starts, counted=False)}"

@@ -37,13 +37,17 @@ def parse_numbers(text: str, error_at: Callable[[int, str], Exception]) -> Float
     suspects = np.isinf(values)
     if np.count_nonzero(suspects) and np.count_nonzero(suspects) == text.lower().count("inf"):
         suspects[:] = False
-    if _MANY_ZEROS in text or _LONG_EXPONENT.search(text):
+    if may_underflow(text):
         suspects |= values == 0
     if suspects.any():
         for offset in token_offsets(text)[suspects].tolist():
             if _NONZERO.match(token := token_at(text, offset)):
                 raise error_at(offset, f"{quoted(token)} is outside the range of float64")
     return values
+
+
+def may_underflow(text: str) -> bool:
+    return _MANY_ZEROS in text or _LONG_EXPONENT.search(text) is not None
 
 
 def token_offsets(text: str) -> NDArray[np.intp]:
@@ -61,12 +65,12 @@ def token_at(text: str, offset: int) -> str:
 def format_lines(values: NDArray[Any], line_starts: NDArray[np.integer], counted: bool) -> str:
     """Lines of numbers, each in the shortest form that reads back the same.
 
-    With `counted`, a line starts with how many numbers follow. Otherwise none may be empty.
+    With `counted`, a line starts with how many numbers follow.
     """
     words = values.astype(object)
     if counted:
         words = np.insert(words, line_starts[:-1], np.diff(line_starts))
         line_starts = line_starts + np.arange(len(line_starts))
-    gaps = np.full(len(words), " ", dtype=object)
-    gaps[line_starts[1:] - 1] = "\n"
-    return "".join(map("{!r}{}".format, words, gaps))
+    breaks = np.bincount(line_starts[1:], minlength=len(words) + 1)
+    gaps = np.array([" ", *("\n" * n for n in range(1, breaks.max() + 1))], dtype=object)
+    return "\n" * int(breaks[0]) + "".join(map("{!r}{}".format, words, gaps[breaks[1:]]))

@@ -20,6 +20,8 @@ from certify.formats.source import quoted
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 
+_SPARSE_CORE = {"format", "shape", "data"}
+_SPARSE_INDICES = {"indices", "indptr", "row", "col", "coords", "offsets", "_is_array"}
 _BAD_ARRAY = (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError)
 _BAD_ARCHIVE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
@@ -33,7 +35,7 @@ def parse_npy(data: bytes) -> Network:
 
 def parse_npz(data: bytes) -> Network:
     arrays = {name: _array(member) for name, member in _members(data).items()}
-    if {"format", "shape", "data"} <= arrays.keys():
+    if arrays.keys() - _SPARSE_INDICES == _SPARSE_CORE:
         return _sparse(data, arrays)
     if len(arrays) == 1:
         return _dense(*arrays.values(), None)  # type: ignore[call-arg]

@@ -13,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certify.formats.numbers import NUMBER
-from certify.formats.source import quoted
+from certify.formats.source import error_at
 from certify.model.errors import ModelError
 
-_COMMENT_LINE = re.compile(r'\n[ \t]*+"?[#%].*')
+# A spreadsheet's error value, such as #REF! or #N/A, starts no comment.
+_COMMENT_LINE = re.compile(r'\n[ \t]*+(?:"[#%] |%|#(?!N/A|[A-Z/0]{3,5}[!?])).*')
 _COMMENT_AT_END = re.compile(r'[#%](?<=[ \t].)[ \t][^"\n]{0,500}+$', re.MULTILINE)
 _EMPTY_ROW = re.compile(r'\n[ \t,;|"]++(?=\n)')
 _LINE = re.compile(r".+")
+_UNCLOSED = re.compile(r'^(?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+"', re.MULTILINE)
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA_ROW = re.compile(r"\s*[^\s,;]++\s++[^\s,;]++\s++[+-]?\d++,\d++\s*")
 
@@ -29,6 +31,11 @@ class Row:
     line: int
     offset: int
     fields: list[str]
+
+    @property
+    def words(self) -> list[str]:
+        """The row as it would split at any separator."""
+        return re.findall(r"[^\s,;|]+", " ".join(self.fields))
 
     def error(self, cause: str) -> ModelError:
         return ModelError(f"line {self.line}: {cause}")
@@ -42,6 +49,10 @@ class Table:
         if "#" in text or "%" in text:
             text = _COMMENT_AT_END.sub("", text)
         self.text = _EMPTY_ROW.sub("\n", text)[1:]
+        if '"' in self.text and (unclosed := _UNCLOSED.search(self.text)):
+            raise error_at(
+                self.text, unclosed.start(), "a quotation mark is not closed on its line"
+            )
         end = len(self.text.rstrip())
         if not end:
             raise ModelError("the file has no rows")
@@ -52,7 +63,7 @@ class Table:
 
     def _row(self, line: int, offset: int, text: str) -> Row:
         if self.separator is None:
-            text = text.replace("\t", " ").strip()
+            text = " ".join(text.split())
         try:
             fields = next(
                 csv.reader([text], delimiter=self.separator or " ", skipinitialspace=True)
@@ -78,22 +89,19 @@ class Table:
         stream = io.StringIO(self.text[first.offset :])
         return np.loadtxt(stream, dtype, None, self.separator, quotechar='"', **options)
 
-    def load_coded(self, first: Row) -> tuple[NDArray[np.int64], list[str]]:
-        """All rows from `first` on, as positions in the list of distinct fields."""
+    def load_coded(self, first: Row, columns: list[int]) -> tuple[NDArray[np.int64], list[str]]:
+        """The rows from `first` on, with `columns` as positions in the list of distinct fields."""
         codes: defaultdict[str, int] = defaultdict(count().__next__)
+        width = len(first.fields)
+        converters = {c: codes.__getitem__ if c in columns else len for c in range(width)}
         try:
-            coded = self.load(first, np.int64, converters=codes.__getitem__, ndmin=2)
+            coded = self.load(first, np.int64, converters=converters, ndmin=2)
         except ValueError:
-            width = len(first.fields)
             odd = next((row for row in self.rows(first) if len(row.fields) != width), first)
             raise odd.error(
                 f"this row has {len(odd.fields)} fields and line {first.line} has {width}; "
-                "is a field, a separator or a quotation mark missing?"
+                "is a field or a separator missing?"
             ) from None
-        for code, field in enumerate(codes):
-            if "\n" in field:
-                row = self.row(first, int(np.argmax((coded == code).any(axis=1))))
-                raise row.error(f"the quotation mark before {quoted(field)} is not closed")
         return coded, [field.strip().removeprefix('"').removesuffix('"').strip() for field in codes]
 
 

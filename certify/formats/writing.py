@@ -34,10 +34,8 @@ def write(model: object, path: PathLike, format: str | None = None, *, lossy: bo
         write_text(path, libdai.render(graph.wiring, entries, labels))
     else:
         write_text(path, uai.render(graph.wiring, entries))
-    sibling = uncompressed_name(path).with_name(f"{uncompressed_name(path).name}.evid")
-    # Evidence left by an earlier model would be taken for this one's.
-    if graph.observations or sibling.exists():
-        write_text(sibling, render_evidence(graph, labels))
+    if graph.observations:
+        write_text(f"{uncompressed_name(path)}.evid", render_evidence(graph, labels))
 
 
 def _entries(model: FactorGraph, logarithmic: bool) -> Floats:

@@ -7,17 +7,29 @@ from typing import Any
 import numpy as np
 
 from certify.bracket import Bracket
+from certify.conditions.contract import OUT_OF_TIME
 from certify.conditions.deadline import Deadline
 from certify.conditions.programs import DEFAULT_SOLVER, solver_name
-from certify.conditions.registry import MONOTONE, Stage, schedule
+from certify.conditions.registry import (
+    BRIEF_HUNT,
+    MONOTONE,
+    ON_INTERVALS,
+    SCHEDULES,
+    Stage,
+    schedule,
+)
 from certify.decide import Inquiry
 from certify.formats import as_model
+from certify.model.arrays import Floats
 from certify.model.errors import ModelError, positive_number
-from certify.proof.certificate import Betas, Certificate, Part
+from certify.proof.certificate import Betas, Certificate, Part, Verdict
 from certify.proof.checker import Checker
 
-_MONOTONE_TOLERANCE = 5e-7
+_MONOTONE_TOLERANCE, _BRACKET_TOLERANCE = 5e-7, 5e-5
+_BRACKET_SECONDS = 60.0
 _LEAST_BETA, _GREATEST_BETA = 1e-140, 1e140
+# Methods that are not monotone go down to the typical temperature divided by this.
+_COLDEST = 100.0
 
 
 @dataclass
@@ -26,15 +38,26 @@ class _Search:
 
     checker: Checker
     solver: str
+    tolerance: float
     unique: Certificate | None = None
     multiple: Certificate | None = None
-    reason: str = ""
-    parts: tuple[Part, ...] = field(default=())
+    reason: str = OUT_OF_TIME
+    parts: tuple[Part, ...] = ()
+    memory: dict[int, list[Floats]] = field(default_factory=dict)
 
     @property
     def reach(self) -> float:
         """Uniqueness is proved for every β up to this one."""
         return 0.0 if self.unique is None else self.unique.claim.betas.high
+
+    @property
+    def ceiling(self) -> float:
+        """Multiplicity is proved at this β."""
+        return math.inf if self.multiple is None else self.multiple.claim.betas.high
+
+    @property
+    def finished(self) -> bool:
+        return self.ceiling <= self.reach * (1 + self.tolerance)
 
     def typical_beta(self) -> float:
         """Where the strengths at the most heavily coupled variable add up to a few units."""
@@ -43,46 +66,48 @@ class _Search:
         load = np.bincount(core.edge_variable, np.where(omega < np.inf, omega, 0)).max(initial=0)
         return float(np.clip(8 / load, _LEAST_BETA, _GREATEST_BETA)) if load > 0 else 1.0
 
-    def try_up_to(self, beta: float, stages: list[Stage], deadline: Deadline) -> Inquiry:
-        inquiry = Inquiry(self.checker, Betas(0.0, beta), self.solver, self.parts)
+    def extend(self, betas: Betas, stages: list[Stage], deadline: Deadline) -> Inquiry:
+        """Tries to prove uniqueness on an interval that joins what is proved already."""
+        inquiry = Inquiry(self.checker, betas, self.solver, self.parts)
         certificate = inquiry.run(stages, deadline)
-        self.parts = inquiry.parts
-        if certificate is not None:
-            self.parts = tuple(part for part in self.parts if part.betas.high >= beta)
+        if certificate is None:
+            self.reason = inquiry.steps[-1].reason if inquiry.steps else OUT_OF_TIME
+            if betas.low == 0:
+                self.parts = (
+                    tuple(part for part in inquiry.parts if part.kind in MONOTONE) or self.parts
+                )
+        elif certificate.claim.verdict == Verdict.UNIQUE:
+            # A proof from β = 0 makes the earlier, shorter ones needless.
+            needed = betas.high if betas.low == 0 else 0.0
+            self.parts = tuple(part for part in inquiry.parts if part.betas.high >= needed)
             furthest = min((part.betas.high for part in self.parts), default=math.inf)
-            self.unique = self.checker.conclude(self.parts, Betas(0.0, furthest))
-        elif inquiry.steps:
-            self.reason = inquiry.steps[-1].reason
+            self.unique = self.checker.conclude(self.parts, Betas(0.0, max(furthest, betas.high)))
         return inquiry
 
-    def threshold(self, stages: list[Stage], tolerance: float, deadline: Deadline) -> None:
+    def threshold(self, stages: list[Stage], deadline: Deadline) -> None:
         """Finds where a monotone method stops.
 
         Each failure yields a β from which on the method is bound to fail, and the next try is
         just below it. That is Newton's method from above; bisection is the safeguard.
         """
-        beta, ceiling, stride = (
-            max(self.typical_beta(), self.reach * (1 + tolerance)),
-            math.inf,
-            2.0,
-        )
-        hinted_tries = 0
-        while ceiling > self.reach * (1 + tolerance) and self.reach < math.inf:
-            inquiry = self.try_up_to(beta, stages, deadline)
+        tolerance = min(self.tolerance, _MONOTONE_TOLERANCE)
+        beta = self.reach * (1 + tolerance) if self.reach else self.typical_beta()
+        ceiling, stride, failures = math.inf, 2.0, 0
+        while ceiling > self.reach * (1 + tolerance):
+            inquiry = self.extend(Betas(0.0, beta), stages, deadline)
             if deadline.passed():
                 return
-            if inquiry.conclusion() is None:
-                if (inquiry.open_components() & ~stages[-1].scope.admits(self.checker.core)).any():
+            if (open_ := inquiry.open_components()).any():
+                if (open_ & ~stages[-1].scope.admits(self.checker.core)).any():
                     return
                 limit = inquiry.attempts[-1].limit()
-                ceiling = min(beta, limit)
-                hinted_tries += 1
-                if 0 < limit < math.inf and (hinted_tries < 12 or hinted_tries % 2):
+                ceiling, failures = min(beta, limit), failures + 1
+                if 0 < limit < math.inf and (failures < 12 or failures % 2):
                     beta = ceiling / (1 + tolerance / 2)
                     continue
             if ceiling <= _LEAST_BETA or (ceiling == math.inf and beta >= _GREATEST_BETA):
                 if self.reach:
-                    self.try_up_to(math.inf, stages, deadline)
+                    self.extend(Betas(0.0, math.inf), stages, deadline)
                 return
             if ceiling == math.inf:
                 beta = min(beta * stride, _GREATEST_BETA)
@@ -91,6 +116,70 @@ class _Search:
             else:
                 beta = math.sqrt(self.reach * ceiling)
             stride = min(stride * stride, 1e40)
+
+    def march(self, stages: list[Stage], deadline: Deadline) -> None:
+        """Adds interval after interval, wider after a success and narrower after a failure."""
+        typical = self.typical_beta()
+        step = (self.reach or typical) / 8
+        least = typical * 1e-3
+        while not (self.finished or deadline.passed()):
+            if self.reach > _COLDEST * typical:
+                self.reason = "the search goes no colder"
+                return
+            step = min(step, (self.ceiling - self.reach) / 2)
+            if step < (self.reach * self.tolerance / 32 or least):
+                return
+            reached = self.reach
+            self.extend(Betas(reached, reached + step), stages, deadline.share(0.2))
+            step *= 1.4 if self.reach > reached else 0.4
+
+    def probe(self, beta: float, stages: list[Stage], deadline: Deadline) -> bool:
+        """Tries to prove multiplicity at the temperature 1/β."""
+        inquiry = Inquiry(self.checker, Betas.at(1 / beta), self.solver, memory=self.memory)
+        certificate = inquiry.run(stages, deadline)
+        if certificate is None or certificate.claim.verdict != Verdict.MULTIPLE:
+            return False
+        self.multiple = certificate
+        return True
+
+    def hunt(self, start: float, deadline: Deadline) -> None:
+        """Looks for multiplicity from `start` towards lower temperatures, then bisects."""
+        last = _COLDEST * max(self.typical_beta(), start)
+        missed, beta = start, start * (1 + self.tolerance / 2)
+        while beta < min(self.ceiling, last) and not deadline.passed():
+            if not self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
+                missed, beta = beta, beta * (1.15 if beta < 8 * start else 1.5)
+        while missed * (1 + self.tolerance / 2.1) < self.ceiling < math.inf and not self.finished:
+            beta = math.sqrt(missed * self.ceiling)
+            if deadline.passed():
+                return
+            if not self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
+                missed = beta
+
+    def run(self, method: str, deadline: Deadline) -> None:
+        core = self.checker.core
+        if method in MONOTONE:
+            self.threshold(SCHEDULES[method], deadline)
+        elif not core.component_count:
+            self.extend(Betas(0.0, math.inf), [], deadline)
+        elif method == "multiple":
+            self.hunt(self.typical_beta() / 2, deadline)
+            self.reason = "this method proves no uniqueness"
+        elif method != "auto":
+            self.march([stage for stage in ON_INTERVALS if stage.method == method], deadline)
+        else:
+            self.threshold(SCHEDULES["spectral"], deadline.share(0.5))
+            if core.positive.all() and not core.pairwise.all() and self.reach < math.inf:
+                self.threshold(SCHEDULES["sharp"], deadline.share(0.1))
+            if self.reach == math.inf:
+                return
+            start = self.reach or self.typical_beta() / 4
+            # Without fields, a ferromagnet's bracket closes right here.
+            self.probe(start * (1 + self.tolerance / 2), BRIEF_HUNT, deadline.share(0.4))
+            self.march(ON_INTERVALS[:-1], deadline.share(0.4))
+            if not self.finished:
+                self.hunt(self.reach or start, deadline.share(0.5))
+            self.march(ON_INTERVALS, deadline)
 
 
 def critical_temperature(
@@ -103,19 +192,23 @@ def critical_temperature(
 ) -> Bracket:
     """A proved bracket around the temperature above which BP's fixed point is always unique.
 
+    A monotone method's own threshold is found to a relative 5e-7, with no time limit. The
+    other methods and `auto` refine to a relative `tolerance` of 5e-5, for up to 60 seconds.
+
     >>> import certify
-    >>> round(certify.critical_temperature(certify.torus(3), method="spectral").unique_above, 4)
-    2.8854
+    >>> bracket = certify.critical_temperature(certify.torus(3))
+    >>> round(bracket.multiple_at, 3), round(bracket.unique_above, 3)
+    (2.885, 2.885)
     """
-    method = "spectral" if method == "auto" else method
-    stages, solver = schedule(method), solver_name(solver)
+    schedule(method)
     if tolerance is None:
-        tolerance = _MONOTONE_TOLERANCE
+        tolerance = _BRACKET_TOLERANCE
     if not 1e-9 <= positive_number("the tolerance", tolerance) <= 1:
         raise ModelError(f"the tolerance must lie in [1e-9, 1], not {tolerance!r}")
     if time_limit is None:
-        time_limit = math.inf if method in MONOTONE else 60.0
+        time_limit = math.inf if method in MONOTONE else _BRACKET_SECONDS
     deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
-    search = _Search(Checker(as_model(model)), solver)
-    deadline.run(lambda: search.threshold(stages, tolerance, deadline))
-    return Bracket.of(search.checker.model, method, search.unique, search.multiple, search.reason)
+    search = _Search(Checker(as_model(model)), solver_name(solver), tolerance)
+    deadline.run(lambda: search.run(method, deadline))
+    reason = "" if search.finished else search.reason
+    return Bracket.of(search.checker.model, method, search.unique, search.multiple, reason)

@@ -10,7 +10,7 @@ from certify.conditions.deadline import Deadline
 from certify.conditions.programs import DEFAULT_SOLVER, SolverFailure, solver_name
 from certify.conditions.registry import Stage, schedule
 from certify.formats import as_model
-from certify.model.arrays import Mask, indices
+from certify.model.arrays import Floats, Mask, indices
 from certify.model.errors import positive_number
 from certify.model.kernels import clock
 from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Part
@@ -26,18 +26,21 @@ class Inquiry:
     betas: Betas
     solver: str
     parts: tuple[Part, ...] = ()
+    memory: dict[int, list[Floats]] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
 
     def run(self, stages: list[Stage], deadline: Deadline) -> Certificate | None:
         core = self.checker.core
         everything = indices(np.arange(core.component_count))
-        task = Task(core, everything, self.betas, deadline, self.solver)
+        task = Task(core, everything, self.betas, deadline, self.solver, self.memory)
         for stage in stages:
             open_ = self.open_components()
             if not open_.any() or deadline.passed():
                 break
             several = self.checker.covered(self.parts, self.betas, Fact.SEVERAL).any()
+            if stage.completing and not several:
+                continue
             share = deadline.share(stage.share)
             self._try(stage, replace(task, deadline=share, several_known=bool(several)), open_)
         return self.conclusion()
@@ -110,4 +113,5 @@ def check(
         min((part.betas.high for part in parts), default=np.inf),
     )
     certificate = checker.conclude(parts, widest)
-    return Result.of(checker, method, float(temperature), certificate, steps, inquiry.attempts[:])
+    attempts = tuple(inquiry.attempts)
+    return Result.of(checker.model, method, float(temperature), certificate, steps, attempts)

@@ -1,22 +1,24 @@
 """What `check` returns."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from scipy import sparse
 
+from certify.conditions.bounds import BeliefBounds, belief_bounds
 from certify.conditions.contract import OUT_OF_TIME, Attempt
+from certify.conditions.fixed_points import FixedPoint, disagreements, fixed_points
 from certify.conditions.matrix import allocation_matrix
+from certify.conditions.sweeps import guaranteed_sweeps
 from certify.display import Displayed
 from certify.model.graph import FactorGraph
 from certify.proof.certificate import Certificate, Verdict
-from certify.proof.checker import Checker
 
 
 class Step(NamedTuple):
-    """One method's turn. A `partial` one settled some components and not all."""
+    """What came of one method. A `partial` one settled some components and not all."""
 
     method: str
     outcome: str  # decided, partial, failed or skipped
@@ -38,30 +40,29 @@ class Result(Displayed):
     reason: str = ""  # why the verdict is unknown
     advice: str = ""  # what to try next, when it is
     culprits: tuple[Hashable, ...] = ()  # the variables that stood in the way, worst first
-    steps: tuple[Step, ...] = field(default=())
+    steps: tuple[Step, ...] = ()
 
     @staticmethod
     def of(
-        checker: Checker,
+        model: FactorGraph,
         method: str,
         temperature: float,
         certificate: Certificate | None,
-        steps: tuple[Step, ...],
-        attempts: list[Attempt],
+        turns: tuple[Step, ...],
+        attempts: tuple[Attempt, ...],
     ) -> "Result":
-        model = checker.model
-        last_tries = {step.method: step for step in steps}
-        if method != "auto":
-            steps = tuple(last_tries.values())
+        steps = _by_method(turns)
         if certificate is not None:
             claim = certificate.claim
-            if method == "auto":
-                method = steps[-1].method if steps else "convexity"
-            margins = [a.margin for a in attempts if a.parts and a.margin is not None]
-            margin = margins[-1] if margins and margins[-1] > 0 else None
+            if claim.verdict == Verdict.MULTIPLE and method == "auto":
+                method = "multiple"
+            elif method == "auto":
+                method = turns[-1].method if turns else "convexity"
+            margins = [attempt.margin or 0 for attempt in attempts if attempt.parts]
+            margin = min(margins) if margins and min(margins) > 0 else None
             facts = (claim.verdict, method, claim.converges, certificate, margin)
             return Result(model, temperature, *facts, steps=steps)
-        tried = [step for step in last_tries.values() if step.outcome != "skipped"] or steps
+        tried = [step for step in steps if step.outcome != "skipped"] or steps
         reason = "; ".join(f"{step.method}: {step.reason}" for step in tried) or OUT_OF_TIME
         blamed = [attempt.culprits for attempt in attempts if len(attempt.culprits)]
         culprits = tuple(model.variables[n] for n in blamed[-1].tolist()) if blamed else ()
@@ -73,10 +74,49 @@ class Result(Displayed):
         """The matrix A, factors by variables, from `convexity`, `heskes` and `sharp`."""
         return allocation_matrix(self.model, self.method, self.certificate)
 
+    @cached_property
+    def fixed_points(self) -> tuple[FixedPoint, ...]:
+        """Two different fixed points if the verdict is `multiple`, and otherwise none."""
+        if self.certificate is None:
+            return ()
+        return fixed_points(self.model, self.temperature, self.certificate)
+
+    @cached_property
+    def disagreements(self) -> list[tuple[Hashable, float]]:
+        """The variables on which the fixed points differ, by total variation, largest first."""
+        return disagreements(self.model, self.fixed_points)
+
+    @cached_property
+    def belief_bounds(self) -> BeliefBounds:
+        """Proved bounds on every variable's belief over all fixed points, whatever the verdict."""
+        return belief_bounds(self.model, self.temperature)
+
+    def sweeps(self, tolerance: float = 1e-9) -> int | None:
+        """How many undamped parallel sweeps bring every belief within `tolerance`, from any start.
+
+        The tolerance bounds the error of each log-ratio, and so of each probability. None where
+        convergence is not proved, or where zeros make the number depend on the start.
+        """
+        if self.certificate is None or not self.converges:
+            return None
+        return guaranteed_sweeps(self.model, self.temperature, self.certificate, tolerance)
+
+
+def _by_method(turns: tuple[Step, ...]) -> tuple[Step, ...]:
+    """One step a method, with its last outcome and its whole time; the deciding one last."""
+    steps: dict[str, Step] = {}
+    for turn in turns:
+        earlier = steps.get(turn.method)
+        if earlier and turn.outcome == "decided":
+            del steps[turn.method]
+        steps[turn.method] = turn._replace(
+            seconds=turn.seconds + (earlier.seconds if earlier else 0)
+        )
+    return tuple(steps.values())
+
 
 def _advice(method: str, reason: str) -> str:
-    if OUT_OF_TIME in reason:
-        return "Raise the time limit."
     if method != "auto":
-        return "This condition is only sufficient. Try the method auto, which has stronger ones."
-    return "Find the temperature above which uniqueness is proved, or observe one of the culprits."
+        return "One method alone settles only some models. Try the method auto."
+    advice = "Ask for the critical temperature, or for bounds on the beliefs of all fixed points."
+    return f"Raise the time limit. {advice}" if OUT_OF_TIME in reason else advice

@@ -10,13 +10,14 @@ from certify.conditions.workspace import likeliest_states, midpoint
 from certify.model.arrays import Floats, indices, totals
 from certify.proof.boxes import BoxMap
 from certify.proof.certificate import InvalidCertificate, Witness
+from certify.proof.contraction import Gains
 from certify.proof.existence import Argument, holds_fixed_point
 from certify.proof.folding import Folded
 from certify.proof.messages import MessageEquations
 
 _INFLATIONS = 60
-# Krawczyk's test is sharper, but its cost grows with the square of the size.
-_KRAWCZYK_FIRST, _KRAWCZYK_AT_MOST = 2500, 12_000
+# Numbers of unknowns, and the entries a row up to which the Jacobian factorises sparsely.
+_SMALL, _DENSE, _LARGE, _THIN_ROW = 2500, 5000, 10_000, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +63,22 @@ def tight_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | Non
         # The defect and the curvature both have to be small beside the least singular value.
         radius = np.sqrt(np.linalg.norm(defect) / 8)
         bounds = np.stack([point - radius, point + radius])
-        arguments = [Argument.SINGULAR_VALUE] * (len(point) > _KRAWCZYK_FIRST)
-        for argument in arguments + [Argument.KRAWCZYK] * (len(point) <= _KRAWCZYK_AT_MOST):
+        for argument in _affordable(gains):
             if not deadline.passed() and holds_fixed_point(equations, bounds, argument):
                 return Box(equations.bp, bounds, argument)
     except InvalidCertificate:
         return _inflated(equations, point, 4 * defect, deadline)
     return None
+
+
+def _affordable(gains: Gains) -> list[Argument]:
+    """Krawczyk's test is the sharper, but its cost grows with the square of the size."""
+    size = len(gains.node)
+    fellows = np.bincount(gains.node)[gains.node] - 1.0
+    thin = fellows[gains.factors.indices].sum() <= _THIN_ROW * size
+    if size <= _SMALL or (not thin and size <= _DENSE):
+        return [Argument.KRAWCZYK]
+    return [Argument.SINGULAR_VALUE, Argument.KRAWCZYK][: thin * (1 + (size <= _LARGE))]
 
 
 def wide_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:

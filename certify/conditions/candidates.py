@@ -1,21 +1,26 @@
 """Hunting for fixed points, in plain floating point."""
 
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, count
 
 import numpy as np
 
 from certify.conditions.contract import Task
 from certify.conditions.deadline import Deadline
-from certify.conditions.workspace import first_run, problem
+from certify.conditions.relaxation import relaxed
+from certify.conditions.workspace import first_run, folded, problem
 from certify.inference.double_loop import double_loop
 from certify.inference.newton import dominant_direction, newton
 from certify.inference.outcome import Run, Status
-from certify.inference.propagation import Schedule, messages_towards, node_beliefs, propagate
+from certify.inference.problem import Problem
+from certify.inference.propagation import messages_towards, node_beliefs, propagate
 from certify.model.arrays import Floats, owners
+from certify.proof.spins import spin_equations
 
 _SETTLED = 1e-9
-_DISTINCT = 1e-6
+_DISTINCT = 1e-5
+_MOST_RESTLESS = 6
 
 
 class Hunt:
@@ -23,85 +28,115 @@ class Hunt:
 
     def __init__(self, task: Task) -> None:
         self.problem = task.shared(problem)
+        self.spins = spin_equations(task.shared(folded))
         self.points: list[Floats] = []
         self.restless: list[Floats] = []  # where BP was when it had not settled
-        self.tries = 0
+        self.tries = self.drifts = 0
         self._rng = np.random.default_rng(0)
-        self._leads = [task.shared(first_run).messages]
-        self._fresh_starts = self._starts()
+        self._component, self._memory = int(task.components[0]), task.memory
+        remembered = self._memory.get(self._component, [])
+        self._plan = chain(
+            [(self.polish, point) for point in remembered],
+            [(self._descend, task.shared(first_run).messages)],
+            self._fresh_plan(),
+        )
 
     def step(self, deadline: Deadline) -> None:
         """Follows one more start."""
-        start = self._leads.pop() if self._leads else next(self._fresh_starts)
+        follow, start = next(self._plan)
         self.tries += 1
-        stop = deadline.passed
-        schedule: Schedule = "sequential" if self.tries % 2 else "parallel"
+        follow(start, deadline)
+
+    def polish(self, start: Floats, deadline: Deadline) -> bool:
+        """Looks for a fixed point near `start`, stable or not."""
+        run = newton(self.problem, start, max_steps=30, stop=deadline.passed)
+        # Near a fixed point Newton's method is quick. A slow approach is one to hard zeros.
+        if self.problem.has_zeros and len(run.history) > 6 and run.history[-7] < 1e-7:
+            run = replace(run, status=Status.DRIFTED)
+        return self._keep(run)
+
+    def _descend(self, start: Floats, deadline: Deadline) -> bool:
+        """Looks for a stable fixed point or, failing that, a minimum of the free energy."""
+        model, stop = self.problem, deadline.passed
         run = propagate(
-            self.problem,
+            model,
             start,
-            schedule=schedule,
-            step=0.6,
-            max_sweeps=600,
+            schedule="sequential",
+            step=0.7,
+            max_sweeps=400,
             tolerance=1e-13,
             stop=stop,
         )
-        if run.status is Status.DRIFTED or self._keep(run):
-            return
-        if self._keep(newton(self.problem, run.messages, max_steps=25, stop=stop)):
-            return
-        if len(self.restless) < 8:
-            self.restless.append(run.messages)
-        self._keep(
-            double_loop(
-                self.problem,
-                run.messages if self.tries % 3 else start,
-                max_sweeps=20_000,
-                tolerance=1e-12,
+        if self._keep(run) or run.status is Status.DRIFTED:
+            return run.converged
+        if run.residual < 0.01:
+            # BP is on its way, and on a large model more sweeps cost less than Newton's steps.
+            closer = propagate(
+                model,
+                run.messages,
+                schedule="sequential",
+                max_sweeps=1000,
+                tolerance=1e-13,
                 stop=stop,
             )
-        )
-
-    def polish(self, start: Floats, deadline: Deadline) -> None:
-        """Looks for a fixed point near `start`, stable or not."""
-        self._keep(newton(self.problem, start, max_steps=25, stop=deadline.passed))
-
-    def follow(self, *starts: Floats) -> None:
-        self._leads += starts
+            if self._keep(closer) or self.polish(run.messages, deadline):
+                return True
+        if len(self.restless) < _MOST_RESTLESS:
+            self.restless.append(run.messages)
+        if self.spins is not None:
+            return self.polish(relaxed(model, self.spins, start, deadline), deadline)
+        return self._keep(double_loop(model, start, max_sweeps=4000, tolerance=1e-11, stop=stop))
 
     def _keep(self, run: Run) -> bool:
+        self.drifts += run.status is Status.DRIFTED
         if run.status is Status.DRIFTED or not run.residual < _SETTLED:
             return False
         if all(self._distance(run.messages, point) > _DISTINCT for point in self.points):
             self.points.append(run.messages)
+            if len(self.points) > 1:
+                self._memory[self._component] = self.points[:3]
         return True
 
     def _distance(self, first: Floats, second: Floats) -> float:
         gaps, starts = first - second, self.problem.wiring.message_starts[:-1]
         return float((np.maximum.reduceat(gaps, starts) - np.minimum.reduceat(gaps, starts)).max())
 
-    def _starts(self) -> Iterator[Floats]:
+    def _fresh_plan(self) -> Iterator[tuple[Callable[[Floats, Deadline], bool], Floats]]:
         model, rng = self.problem, self._rng
-        wiring = model.wiring
-        state = np.arange(len(model.fields)) - wiring.state_starts[owners(wiring.state_starts)]
-        depth = 5 + np.abs(model.fields).max()
-        for favoured in range(min(2, int(state.max()) + 1)):
-            yield messages_towards(model, depth * (state == favoured))
+        wiring, size = model.wiring, len(model.fields)
+        state = np.arange(size) - wiring.state_starts[owners(wiring.state_starts)]
+        depth = 10 + np.abs(model.fields).max() + np.ptp(model.logs[model.logs > -np.inf])
+        for favoured in (1, 0):
+            yield self._descend, messages_towards(model, depth * (state == favoured))
         if self.points:
-            yield messages_towards(model, -3 * node_beliefs(model, self.points[0]))
-            direction = dominant_direction(model, self.points[0])[1]
-            for size in (3.0, -3.0, 0.1, -0.1):
-                yield self.points[0] + size * direction
+            yield self._descend, messages_towards(model, -3 * node_beliefs(model, self.points[0]))
         for turn in count():
-            if turn % 4 == 3 and turn // 4 + 2 <= state.max():
-                yield messages_towards(model, depth * (state == turn // 4 + 2))
-            elif turn % 2 and self.points:
+            noise = rng.normal(size=size)
+            if turn == 3 and self.points:
+                direction = dominant_direction(model, self.points[0])[1]
+                yield from ((self._descend, self.points[0] + way * direction) for way in (2, -2))
+            if turn % 4 == 0:
+                yield self._descend, self._reinforced(noise)
+            elif turn % 4 == 1 or (self.drifts > self.tries / 3 and turn % 4 == 3):
+                # Where the minima have hard zeros, only saddle points may be left.
+                yield self.polish, rng.choice([0.1, 0.5, 1.5]) * messages_towards(model, noise)
+            elif turn % 8 == 2 and turn // 8 + 2 <= state.max():
+                yield self._descend, messages_towards(model, depth * (state == turn // 8 + 2))
+            elif turn % 4 == 3 and self.points:
                 # Shake part of a known fixed point, and leave the rest to hold it together.
                 beliefs = node_beliefs(model, self.points[rng.integers(len(self.points))])
-                shaken = np.repeat(
-                    rng.random(wiring.variable_count) < rng.random(), wiring.cardinalities
-                )
-                yield messages_towards(
-                    model, np.where(shaken, depth * rng.normal(size=len(state)), beliefs)
-                )
+                shaken = rng.random(wiring.variable_count) < rng.random()
+                guess = np.where(shaken.repeat(wiring.cardinalities), depth * noise, beliefs)
+                yield self._descend, messages_towards(model, guess)
             else:
-                yield messages_towards(model, rng.choice([1, depth]) * rng.normal(size=len(state)))
+                yield self._descend, messages_towards(model, rng.choice([1, depth]) * noise)
+
+    def _reinforced(self, noise: Floats) -> Floats:
+        """Messages about one likely joint state, from feeding the beliefs back as fields."""
+        model = self.problem
+        messages, extra = messages_towards(model, noise), noise
+        for weight in np.linspace(0.1, 1.2, 12):
+            biased = Problem(model.wiring, model.logs, model.fields + extra)
+            messages = propagate(biased, messages, schedule="sequential", max_sweeps=2).messages
+            extra = weight * np.maximum(node_beliefs(biased, messages), -30)
+        return messages_towards(model, extra)

@@ -8,7 +8,7 @@ from certify.conditions.contract import OUT_OF_TIME, Attempt, Task
 from certify.conditions.enclosure import progress
 from certify.conditions.multiple import Boxes
 from certify.conditions.workspace import problem
-from certify.inference.propagation import messages_towards, node_beliefs
+from certify.inference.propagation import node_beliefs
 from certify.model.arrays import Floats, Indices, indices
 from certify.proof.boxes import BoxMap
 from certify.proof.certificate import Part
@@ -21,8 +21,8 @@ from certify.proof.exhaustive import (
     isolates,
     pruned,
     root_box,
-    spin_equations,
 )
+from certify.proof.spins import SpinEquations
 
 _MAX_OPEN_NUMBERS = 40_000_000
 _MAX_DEPTH = 2000
@@ -52,7 +52,8 @@ def _settle(task: Task) -> list[Part]:
     deadline = task.deadline.share(0.52)
     state = task.shared(progress)
     narrowing = state.narrowing
-    bp, spins = narrowing.bp, spin_equations(narrowing.bp) is not None
+    hunt, boxes_found = task.shared(Hunt), task.shared(Boxes)
+    bp, spins = narrowing.bp, hunt.spins is not None
     if (bp.wiring.variable_count if spins else len(bp.slot_state)) > MAX_UNKNOWNS:
         raise _Unsettled(f"the core has more than {MAX_UNKNOWNS} unknowns")
     while narrowing.moving.any() and narrowing.sweeps < 200 and not deadline.passed():
@@ -60,7 +61,6 @@ def _settle(task: Task) -> list[Part]:
     equations, root = root_box(bp, narrowing.box, spins)
     if not np.isfinite(root).all():
         raise _Unsettled("zeros leave the box of all fixed points unbounded")
-    hunt, boxes_found = task.shared(Hunt), task.shared(Boxes)
     while not hunt.points and hunt.tries < 10 and not deadline.passed():
         hunt.step(deadline)
     if not hunt.points:
@@ -89,7 +89,7 @@ def _settle(task: Task) -> list[Part]:
         if work_done > next_look and len(boxes):
             next_look = 2 * work_done
             for box in boxes[:: 1 + len(boxes) // 6]:
-                hunt.polish(_messages(task, bp, box.mean(axis=0), spins), deadline)
+                hunt.polish(_messages(equations, bp, box.mean(axis=0)), deadline)
         boxes = halves(boxes, widest, cuts[-1])
     witness = {
         "reference": bp.reference,
@@ -119,7 +119,7 @@ def _unknowns(task: Task, bp: BoxMap, messages: Floats, spins: bool) -> Floats:
     return beliefs[1::2] - beliefs[::2]
 
 
-def _messages(task: Task, bp: BoxMap, unknowns: Floats, spins: bool) -> Floats:
-    if not spins:
-        return messages_of(bp, unknowns)
-    return messages_towards(task.shared(problem), np.outer(unknowns, [0, 1]).ravel())
+def _messages(equations: Equations, bp: BoxMap, unknowns: Floats) -> Floats:
+    if isinstance(equations, SpinEquations):
+        return equations.messages(unknowns)
+    return messages_of(bp, unknowns)

@@ -56,7 +56,7 @@ def multiple(starts: int) -> Callable[[Task], Attempt]:
 
     def search(task: Task) -> Attempt:
         parts: list[Part] = []
-        points = 0
+        hunts: list[Hunt] = []
         for component in task.each_component():
             boxes = component.shared(Boxes)
             while not (found := boxes.part(component)) and boxes.hunt.tries < starts:
@@ -64,19 +64,20 @@ def multiple(starts: int) -> Callable[[Task], Attempt]:
                     break
                 boxes.hunt.step(component.deadline)
             parts += found
-            points = max(points, len(boxes.hunt.points))
+            hunts.append(boxes.hunt)
             if found and not task.several_known:
                 return Attempt(parts, "a component with zeros is not known to have a fixed point")
-        return Attempt(parts, _reason(task, points, starts))
+        return Attempt(parts, _reason(hunts, starts))
 
     return search
 
 
-def _reason(task: Task, points: int, starts: int) -> str:
-    found = ("no fixed point", "only one fixed point", f"{points} fixed points, but no proof")
-    effort = (
-        f"{OUT_OF_TIME}, with"
-        if task.deadline.share(1).remaining < 0.05
-        else f"{starts} starts gave"
-    )
-    return f"{effort} {found[min(points, 2)]}"
+def _reason(hunts: list[Hunt], starts: int) -> str:
+    if not hunts:
+        return OUT_OF_TIME
+    hunt = max(hunts, key=lambda hunt: len(hunt.points))
+    found = ("no fixed point", "one fixed point", "several fixed points but no proof")
+    reason = f"{hunt.tries} starts gave {found[min(len(hunt.points), 2)]}"
+    if hunt.drifts > hunt.tries / 2:
+        reason += ", and most drifted towards hard zeros"
+    return reason if min(hunt.tries for hunt in hunts) >= starts else f"{OUT_OF_TIME} when {reason}"

@@ -33,6 +33,7 @@ class Stage(NamedTuple):
     search: Callable[[Task], Attempt]
     scope: Scope
     share: float = 1.0
+    completing: bool = False  # it runs only once a component is proved multiple
 
 
 ANY = Scope(lambda core: np.ones(core.component_count, dtype=np.bool_), "")
@@ -49,6 +50,10 @@ HIGHER_ORDER = Scope(
 )
 
 
+# `multiple` also needs a fixed point in every other component that has zeros.
+_COMPLETE = Stage("multiple", multiple(200), ANY, completing=True)
+
+
 def _after_single_loops(stage: Stage) -> list[Stage]:
     """A single loop meets the condition at every temperature, by too little for a search."""
     return [stage._replace(search=single_loops), stage]
@@ -63,9 +68,8 @@ SCHEDULES = {
     "spectral": _after_single_loops(Stage("spectral", spectral, ANY)),
     "enclosure": [Stage("enclosure", enclosure, ANY)],
     "signed": [Stage("signed", signed, BINARY)],
-    # The second stage finds a fixed point in the other components that have zeros.
-    "multiple": [Stage("multiple", multiple(200), ANY, 0.9), Stage("multiple", multiple(200), ANY)],
-    "exhaustive": [Stage("exhaustive", exhaustive, ANY), Stage("exhaustive", multiple(0), ANY)],
+    "multiple": [Stage("multiple", multiple(200), ANY, 0.95), _COMPLETE],
+    "exhaustive": [Stage("exhaustive", exhaustive, ANY), _COMPLETE],
     # Left out are the conditions that `spectral` or `sharp` implies.
     "auto": [
         Stage("convexity", single_loops, POSITIVE),
@@ -77,13 +81,20 @@ SCHEDULES = {
         Stage("sharp", sharp, HIGHER_ORDER, 0.1),
         Stage("multiple", multiple(30), ANY, 0.5),
         Stage("exhaustive", exhaustive, ANY, 0.8),
-        Stage("multiple", multiple(200), ANY, 0.9),
-        Stage("multiple", multiple(200), ANY),
+        Stage("multiple", multiple(200), ANY, 0.95),
+        _COMPLETE,
     ],
 }
 METHODS = tuple(SCHEDULES)
 # A proof by one of these holds at every higher temperature too.
 MONOTONE = ("convexity", "heskes", "tatikonda-jordan", "heskes-simple", "sharp", "spectral")
+# Methods that can prove uniqueness on an interval of temperatures, cheapest first.
+ON_INTERVALS = [
+    Stage("signed", signed, BINARY, 0.5),
+    Stage("enclosure", enclosure, ANY),
+    Stage("exhaustive", exhaustive, ANY),
+]
+BRIEF_HUNT = [Stage("multiple", multiple(10), ANY), _COMPLETE]
 
 
 def schedule(method: str) -> list[Stage]:

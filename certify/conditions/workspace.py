@@ -3,6 +3,7 @@
 import numpy as np
 
 from certify.conditions.contract import Task
+from certify.conditions.deadline import Deadline
 from certify.inference.outcome import Run
 from certify.inference.problem import Problem
 from certify.inference.propagation import node_beliefs, propagate
@@ -23,9 +24,17 @@ def midpoint(enclosed: Folded) -> Problem:
 
 
 def first_run(task: Task) -> Run:
-    """A short, lightly damped run of BP from uniform messages."""
-    stop = task.deadline.share(0.1).passed
-    return propagate(task.shared(problem), step=0.7, max_sweeps=200, tolerance=1e-4, stop=stop)
+    return _short_run(task.shared(problem), task.deadline)
+
+
+def reference_states(model: Problem, deadline: Deadline) -> Indices:
+    return likeliest_states(model, _short_run(model, deadline).messages)
+
+
+def _short_run(model: Problem, deadline: Deadline) -> Run:
+    """Lightly damped BP from uniform messages."""
+    stop = deadline.share(0.2).passed
+    return propagate(model, step=0.7, max_sweeps=200, tolerance=1e-4, stop=stop)
 
 
 def likeliest_states(model: Problem, messages: Floats) -> Indices:

@@ -83,7 +83,9 @@ class FactorGraph:
         With `log=True` the tables hold natural logarithms, and -inf is a zero.
         """
         declared: dict[Any, Any] = dict(states or {})
-        sizes = {name: int(s) if isinstance(s, Integral) else len(s) for name, s in declared.items()}
+        sizes = {
+            name: int(s) if isinstance(s, Integral) else len(s) for name, s in declared.items()
+        }
         scopes, table_of = [], []
         tables: list[Floats] = []
         pool: dict[tuple[tuple[int, ...], bytes], int] = {}

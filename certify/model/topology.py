@@ -28,6 +28,28 @@ def component_roots(wiring: Wiring) -> Indices:
     return indices(_roots(wiring.edge_variable, wiring.edge_factor, wiring.variable_count))
 
 
+def pendant_depth(wiring: Wiring, peeling: Peeling) -> int:
+    """The most factors that a message passes on its way in from a leaf."""
+    ends = wiring.edge_variable[peeling.edges], wiring.edge_factor[peeling.edges]
+    return _depth(*ends, peeling.to_variable, wiring.variable_count, wiring.factor_count)
+
+
+@kernel
+def _depth(
+    variable: Indices, factor: Indices, to_variable: Mask, variables: int, factors: int
+) -> int:
+    at_variable, at_factor = np.zeros(variables, np.int32), np.zeros(factors, np.int32)
+    deepest = 0
+    for step in range(len(variable)):
+        i, f = variable[step], factor[step]
+        if to_variable[step]:
+            at_variable[i] = max(at_variable[i], at_factor[f] + 1)
+        else:
+            at_factor[f] = max(at_factor[f], at_variable[i])
+        deepest = max(deepest, at_factor[f] + 1)
+    return deepest
+
+
 @kernel
 def _peel(
     scope_starts: Indices, edge_variable: Indices, edge_factor: Indices, variables: int

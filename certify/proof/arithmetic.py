@@ -5,7 +5,8 @@ Plain numbers are faster, and logarithms have room for any table. Zero stays exa
 
 import numpy as np
 
-from certify.model.kernels import kernel
+from certify.model.arrays import Floats
+from certify.model.kernels import inlined, kernel, unsigned
 from certify.proof.rounding import EPSILON, HUGE, LIBRARY_ERROR, TINY, down, up
 
 _ABOVE, _BELOW = 1 + 2 * EPSILON, 1 - 2 * EPSILON
@@ -13,38 +14,38 @@ _ABOVE, _BELOW = 1 + 2 * EPSILON, 1 - 2 * EPSILON
 _FAR, _NEGLIGIBLE = 45.0, 1e-19
 
 
-@kernel
+@inlined
 def zero(logs: bool) -> float:
     return -np.inf if logs else 0.0
 
 
-@kernel
+@inlined
 def one(logs: bool) -> float:
     return 0.0 if logs else 1.0
 
 
-@kernel
+@inlined
 def times_up(x: float, y: float, logs: bool) -> float:
     if x == zero(logs) or y == zero(logs):
         return zero(logs)
     return float(up(x + y)) if logs else x * y * _ABOVE + TINY
 
 
-@kernel
+@inlined
 def times_down(x: float, y: float, logs: bool) -> float:
     if x == zero(logs) or y == zero(logs):
         return zero(logs)
     return float(down(x + y)) if logs else max(min(x * y, HUGE) * _BELOW - TINY, 0.0)
 
 
-@kernel
+@inlined
 def over_up(x: float, y: float, logs: bool) -> float:
     """x / y, where 0/0 and ∞/∞ could be anything."""
     ratio = float(up(x - y)) if logs else x / y * _ABOVE + TINY
     return ratio if ratio == ratio else np.inf
 
 
-@kernel
+@inlined
 def over_down(x: float, y: float, logs: bool) -> float:
     ratio = x - y if logs else x / y
     if ratio != ratio:
@@ -60,7 +61,7 @@ def _softplus(gap: float, side: float) -> float:
     return float(np.log1p(np.exp(-gap)) * (1 + side * (3 * LIBRARY_ERROR + gap * EPSILON)))
 
 
-@kernel
+@inlined
 def plus_up(x: float, y: float, logs: bool) -> float:
     if not logs:
         return (x + y) * _ABOVE
@@ -69,10 +70,16 @@ def plus_up(x: float, y: float, logs: bool) -> float:
     return float(up(max(x, y) + _softplus(abs(x - y), 1.0)))
 
 
-@kernel
+@inlined
 def plus_down(x: float, y: float, logs: bool) -> float:
     if not logs:
         return min(x + y, HUGE) * _BELOW
     if min(x, y) == -np.inf or max(x, y) == np.inf:
         return max(x, y)
     return float(down(max(x, y) + _softplus(abs(x - y), -1.0)))
+
+
+@inlined
+def store(box: Floats, at: int, low: float, high: float, intersect: bool) -> None:
+    box[0, unsigned(at)] = max(low, box[0, unsigned(at)]) if intersect else low
+    box[1, unsigned(at)] = min(high, box[1, unsigned(at)]) if intersect else high

@@ -11,9 +11,10 @@ from certify.model.wiring import Wiring
 from certify.proof.certificate import InvalidCertificate, Witness, field
 from certify.proof.contraction import Gains
 from certify.proof.derivative import bound_derivatives, normalise_runs
+from certify.proof.dinkelbach import bound_general_factors
 from certify.proof.folding import Folded
 from certify.proof.rounding import down, exp_down, exp_up, log_down, log_up, signed_sums_up, up
-from certify.proof.sweep import bound_cavities, bound_messages
+from certify.proof.sweep import bound_binary_factors, bound_binary_pairs, bound_cavities
 
 MAX_DERIVATIVES = 200_000_000
 
@@ -62,7 +63,19 @@ class BoxMap:
         )
         sizes = np.diff(wiring.table_starts)
         self._largest = int(sizes.max(initial=1))
-        self.work = int(10 * (sizes[wiring.table_of] * wiring.arities.astype(float)).sum())
+        work = 2.0 * sizes[wiring.table_of] * wiring.arities
+        self.work = int(work.sum())
+        binary = np.diff(wiring.message_starts[wiring.scope_starts]) == 2 * wiring.arities
+        kinds = (
+            (bound_binary_pairs, binary & (wiring.arities == 2)),
+            (bound_binary_factors, binary & (wiring.arities > 2)),
+            (bound_general_factors, ~binary),
+        )
+        self._groups = [
+            (loop, indices(np.flatnonzero(chosen)), int(work[chosen].sum()))
+            for loop, chosen in kinds
+            if chosen.any()
+        ]
         self._cavities = np.full((2, len(self.is_slot)), 0.0 if logs else 1.0)
 
     def _from_logs(self, bounds: Floats) -> Floats:
@@ -93,7 +106,8 @@ class BoxMap:
         """Replaces `box` by one that holds its image, or intersects it with that."""
         self._update_cavities(box)
         arrays = (*self._at_factors, self._cavities, box, self.logs, intersect, self._largest)
-        in_parallel(bound_messages, self.wiring.factor_count, self.work, *arrays)
+        for loop, factors, work in self._groups:
+            in_parallel(loop, len(factors), work, factors, *arrays)
 
     @cached_property
     def slot_state(self) -> Indices:

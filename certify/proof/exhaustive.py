@@ -12,7 +12,7 @@ from certify.proof.core import Core
 from certify.proof.enclosure import replay
 from certify.proof.krawczyk import Ball, holds_one_zero, krawczyk
 from certify.proof.messages import MessageEquations
-from certify.proof.spins import SpinEquations
+from certify.proof.spins import SpinEquations, spin_equations
 
 LEAF = -1
 MAX_UNKNOWNS = 2000
@@ -37,19 +37,12 @@ def root_box(bp: BoxMap, box: Floats, spins: bool) -> tuple[Equations, Floats]:
         raise InvalidCertificate(f"branching is limited to {MAX_UNKNOWNS} unknowns")
     if not spins:
         return MessageEquations(bp), bp.log_bounds(box)
-    equations = spin_equations(bp)
+    equations = spin_equations(bp.folded)
     if equations is None:
         raise InvalidCertificate("the equations in log-odds do not apply to this component")
     ratios = bp.belief_ratios(box)
     log_odds = np.where(bp.reference == 0, ratios[:, 1::2], -ratios[::-1, ::2])
     return equations, _common(equations.everything, log_odds)
-
-
-def spin_equations(bp: BoxMap) -> SpinEquations | None:
-    if np.any(bp.wiring.arities != 2) or np.any(bp.wiring.cardinalities != 2):
-        return None
-    equations = SpinEquations(bp.folded)
-    return equations if equations.in_range else None
 
 
 def isolates(equations: Equations, box: Floats) -> bool:

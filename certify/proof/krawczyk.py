@@ -1,5 +1,6 @@
 """Locating the zeros of a function F from bounds on its value and its Jacobian."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from certify.model.arrays import Floats
 from certify.proof.definite import exceeds, norm_up
 from certify.proof.rounding import EPSILON, dot_up, down, up
 
-_BLOCK_ENTRIES = 2_000_000
+_BLOCK_ENTRIES = 500_000
+# Up to this size, a matrix with this many entries a row is inverted as a dense one.
+_DENSE_SIZE, _DENSE_ROW = 6000, 8
 
 
 class Ball(NamedTuple):
@@ -47,24 +50,33 @@ def krawczyk(
 
 def holds_one_zero(box: Floats, value: Ball, slope: Ball) -> bool:
     """Krawczyk's test, for F at the box's centre and a sparse F' throughout the box."""
-    from scipy.sparse.linalg import splu
-
     centre, radius = (column[:, None] for column in Ball.around(*box))
     value = Ball(value.centre[:, None], value.radius[:, None])
-    try:
-        transposed = splu(sparse.csc_array(slope.centre.T))
-    except RuntimeError:
-        return False
     size = len(centre)
     height = max(1, _BLOCK_ENTRIES // size)
+    try:
+        inverse_rows = _inverse_rows(slope.centre)
+    except (RuntimeError, np.linalg.LinAlgError):
+        return False
     for first in range(0, size, height):
         rows = slice(first, min(first + height, size))
         identity = np.eye(rows.stop - first, size, first)
-        inverse = transposed.solve(identity.T).T
-        lower, upper = krawczyk(inverse, identity, centre[rows], radius, value, slope)
+        lower, upper = krawczyk(inverse_rows(rows), identity, centre[rows], radius, value, slope)
         if not np.all((box[0, rows] < lower[:, 0]) & (upper[:, 0] < box[1, rows])):
             return False
     return True
+
+
+def _inverse_rows(matrix: sparse.csr_array) -> Callable[[slice], Floats]:
+    """Rows of an approximate inverse, a block at a time. Nothing rests on their accuracy."""
+    from scipy.sparse.linalg import splu
+
+    size = matrix.shape[0]
+    if size <= _DENSE_SIZE and matrix.nnz > _DENSE_ROW * size:
+        inverse = np.linalg.inv(matrix.toarray())
+        return lambda rows: inverse[rows]
+    factors = splu(sparse.csc_array(matrix.T))
+    return lambda rows: factors.solve(np.eye(size, rows.stop - rows.start, -rows.start)).T
 
 
 def holds_a_zero(box: Floats, value: Ball, slope: Ball) -> bool:

@@ -37,7 +37,7 @@ class SpinEquations:
     def __init__(self, folded: Folded) -> None:
         wiring = folded.wiring
         self.size = wiring.variable_count
-        edges = wiring.variable_edges
+        edges = self._edges = wiring.variable_edges
         self._own, self._other = wiring.edge_variable[edges], wiring.edge_variable[edges ^ 1]
         self._starts = wiring.variable_starts
         # Each edge's table, with its own variable first: 00, 01, 10, 11.
@@ -50,6 +50,7 @@ class SpinEquations:
             return np.stack([down(least / 2), up(most / 2)])
 
         coupling, tilt = half_sum((0, 3), (1, 2)), half_sum((2, 3), (0, 1))
+        self._tilt = tilt[0]
         self._k = np.stack([exp_down(coupling[0]), exp_up(coupling[1])])
         zeros, ones = folded.fields[:, ::2], folded.fields[:, 1::2]
         lower = down(down(ones[0] - zeros[1]) - signed_sums_up(-tilt[0], self._own, self.size))
@@ -57,7 +58,6 @@ class SpinEquations:
         self._h = np.stack([lower, upper])
         pull = signed_sums_up(np.abs(coupling).max(axis=0), self._own, self.size)
         self.everything = np.stack([down(lower - pull) - 1, up(upper + pull) + 1])
-        self.in_range = bool(np.all(np.abs(self.everything) < _RANGE))
 
     def narrowed(self, boxes: Floats) -> Floats:
         """Smaller boxes with the same zeros; an empty one has a lower bound above its upper."""
@@ -65,6 +65,13 @@ class SpinEquations:
         arrays = (self._starts, indices(self._other), self._k, self._h, boxes)
         in_parallel(_narrow, len(boxes), 200 * len(boxes) * len(self._own), *arrays)
         return boxes
+
+    def messages(self, point: Floats) -> Floats:
+        """Log-messages that agree with these log-odds on every edge. They serve searches only."""
+        ratios = self._ratios(np.stack([point, point])[None], self._own, self._other, False)
+        messages = np.zeros(2 * len(self._edges))
+        messages[2 * self._edges + 1] = np.log(ratios[0, 0]) + self._tilt
+        return messages
 
     def _ratios(self, boxes: Floats, own: Indices, other: Indices, flip: bool) -> Floats:
         """Bounds on μ along each edge; with `flip`, on the cavity o_own/μ."""
@@ -126,6 +133,14 @@ class SpinEquations:
         least = np.maximum(down(down(weakest - up(1 / weakest)) / bottom), 0)
         bottom = lowered(strongest + 1 / strongest + nearest, 4 * EPSILON)
         return np.stack([least, up(up(strongest - down(1 / strongest)) / bottom)])
+
+
+def spin_equations(folded: Folded) -> SpinEquations | None:
+    """None unless the model is binary, pairwise, and positive within floating-point range."""
+    if np.any(folded.wiring.arities != 2) or np.any(folded.wiring.cardinalities != 2):
+        return None
+    equations = SpinEquations(folded)
+    return equations if np.all(np.abs(equations.everything) < _RANGE) else None
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Integral
@@ -119,9 +120,15 @@ def run_each(
         positions = suspects[:1] or sorted(waiting)
         pool = Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
         try:
-            for position, value in pool(tasks(positions)):
+            finished = pool(tasks(positions))
+            for position, value in finished:
                 waiting.remove(position)
                 yield position, value
+        except GeneratorExit:
+            # joblib warns of the tasks that it cancels, but a caller may stop at any time.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                finished.close()
+            raise
         except Exception as failure:
             if suspects:
                 waiting.remove(suspects[0])

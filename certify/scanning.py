@@ -72,6 +72,9 @@ class Scan(Displayed):
         summary.add("Model", model_size(self.model))
         tried = counted(len(self.results), "temperature")
         summary.add("Tried", f"{tried}; nothing is claimed between them")
+        proofs = [(r.temperature, r.certificate.claim) for r in self.results if r.certificate]
+        if lasting := [t for t, claim in proofs if claim.betas.low == 0]:
+            summary.add("Above", f"the proof at T = {lasting[0]:g} holds at every higher one")
         if self.reentrant:
             summary.add("Re-entrant", "heating this model can give it more fixed points")
         rows = [

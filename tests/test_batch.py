@@ -67,6 +67,13 @@ def test_results_stream_out_as_they_finish(tmp_path):
     assert [first, *stream] == [(1, None), (0, None)]
 
 
+def test_a_caller_may_stop_early():
+    stream = run_each(abs, range(-500, 0), 2)
+    position, value = next(stream)
+    stream.close()
+    assert value == 500 - position
+
+
 def test_options_reach_the_reader_and_the_check(pytestconfig):
     path = pytestconfig.rootpath / "examples" / "friends.csv"
     [outcome] = certify.check_many([path], "signed", 2.0, observe={"Ada": 1})

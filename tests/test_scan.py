@@ -24,6 +24,7 @@ def test_the_default_range_follows_the_couplings(J):
     scan = certify.scan(certify.torus(3, J=J), points=5)
     cold, hot = scan.phases
     assert (cold.verdict, hot.verdict, scan.reentrant) == ("multiple", "unique", False)
+    assert f"the proof at T = {hot.low:g} holds at every higher one" in repr(scan)
     assert cold.high < J / math.atanh(1 / 3) < hot.low
 
 

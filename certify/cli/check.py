@@ -149,8 +149,11 @@ class _Job:
 
 
 def _line(result: "Result", path: str, destination: str | None) -> str:
+    from certify.conditions.contract import OUT_OF_TIME
+
     if result.certificate is None:
-        return plain(f"{path}: unknown ({result.advice})")
+        cause = OUT_OF_TIME if OUT_OF_TIME in result.reason else "--explain says why"
+        return plain(f"{path}: unknown ({cause})")
     saved = "" if destination is None else f", saved as {destination}"
     return plain(
         f"{path}: {result.verdict} ({result.method}{', converges' * result.converges}){saved}"

@@ -19,6 +19,8 @@ def say(text: str) -> None:
         typer.echo(text)
     except BrokenPipeError:
         raise typer.Exit(Status.PIPE_CLOSED) from None
+    except OSError as error:
+        raise ModelError(f"cannot write the answer: {error.strerror}") from None
 
 
 def show(summary: "Summary") -> None:

@@ -49,17 +49,24 @@ def factor_positions(wiring: Wiring, variables: Floats) -> Floats:
     if len(coupling) + len(variables) > _SMALL:
         return centres
     scopes = {factor: variables[wiring.scope(factor)] for factor in coupling}
-    taken = variables
+    taken, squares = variables, np.empty((0, 2))
     for factor in sorted(
         coupling, key=lambda f: (-len(scopes[f]), np.ptp(scopes[f], axis=0).sum())
     ):
         dx, dy = scopes[factor][1] - scopes[factor][0]
         spots = centres[factor] + _MOVES @ [[dx, dy], [-dy, dx]] / max(np.hypot(dx, dy), 1e-9)
-        room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+        own_edges = np.linspace(spots[:, None], scopes[factor], 12)[1:-1]
+        room = np.minimum(_room(spots, taken), 2 * _room(own_edges, squares).min(axis=(0, 2)))
         centres[factor] = spots[np.argmax(np.minimum(room, _ROOM))]
         along_edges = np.linspace(centres[factor], scopes[factor], 5).reshape(-1, 2)
-        taken = np.concatenate([taken, along_edges])
+        taken, squares = np.vstack([taken, along_edges]), np.vstack([squares, centres[factor]])
     return centres
+
+
+def _room(points: Floats, obstacles: Floats) -> Floats:
+    """Each point's distance to the nearest obstacle."""
+    distances = np.linalg.norm(points[..., None, :] - obstacles, axis=-1)
+    return np.asarray(distances.min(axis=-1, initial=np.inf))
 
 
 def _component(neighbours: sparse.csr_array) -> Floats:
@@ -82,9 +89,11 @@ def _component(neighbours: sparse.csr_array) -> Floats:
         points = _polished(points + 0.01 * jitter, distances) if count > 2 else np.eye(2) * [1, 0]
     else:
         points = points * distances.max() / np.ptp(points, axis=0).sum() + 0.03 * jitter
-    # Turn the picture so that as many edges as possible lie along an axis.
+    # Turn a graph that looks like a lattice so that its edges lie along the axes.
     plane, edges = points @ [1, 1j], neighbours.tocoo()
-    plane *= np.exp(-0.25j * np.angle(np.sum((plane[edges.row] - plane[edges.col]) ** 4)))
+    bearings = (plane[edges.row] - plane[edges.col]) ** 4
+    if abs(bearings.sum()) > np.abs(bearings).sum() / 2:
+        plane *= np.exp(-0.25j * np.angle(bearings.sum()))
     points = np.column_stack([plane.real, plane.imag])
     points = points[:, np.argsort(-np.ptp(points, axis=0))]
     points *= np.where(points[0] > points.mean(axis=0), -1, 1)

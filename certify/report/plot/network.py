@@ -25,6 +25,8 @@ from certify.result import Result
 
 # Variables are named, and edges numbered, up to these many.
 _NAMED, _NUMBERED = 50, 50
+# Factors are drawn up to this many edges, and circles down to this diameter.
+_SQUARES, _VISIBLE = 1000, 4
 _BLUES = LinearSegmentedColormap.from_list("blues", ["#e3e9ef", BLUE, "#0b2545"])
 _ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fdeee0", ORANGE])
 
@@ -77,13 +79,24 @@ class Drawing:
         ends = self.factors[wiring.edge_factor], self.variables[wiring.edge_variable]
         self.segments = np.stack(ends, axis=1)[self.shown]
         self.named = model.variable_count <= _NAMED
-        self.size = min(18, 170 / math.sqrt(model.variable_count + 1))  # a circle's, in points
+        lengths = np.linalg.norm(self.segments[:, 0] - self.segments[:, 1], axis=1)
+        lengths = lengths[lengths > 0]
+        # The picture's width, counted in typical distances between neighbours.
+        across = (
+            np.ptp(self.variables, axis=0).max() / np.median(2 * lengths) if len(lengths) else 0
+        )
+        # A circle's diameter, in points.
+        self.size = min(18, 170 / math.sqrt(model.variable_count + 1), 115 / max(across, 1))
+        self.names = [label(name) for name in model.variables] if self.named else []
+        self.names_fit = all(len(name) <= 2 for name in self.names)
+        if not self.names_fit:
+            self.size = min(self.size, 50 / math.sqrt(len(self.names)))
         ax.set_aspect("equal", adjustable="datalim")
         ax.set_axis_off()
         ax.margins(0.08 if self.named else 0.02)
 
     def edges(self, values: Floats | None = None) -> LineCollection:
-        width = np.clip(250 / math.sqrt(len(self.shown) + 1), 0.3, min(2.5, self.size / 2))
+        width = np.clip(25 / math.sqrt(len(self.shown) + 1), 0.5, max(self.size / 7, 0.5))
         lines = LineCollection(list(self.segments), linewidths=width, zorder=1, color=GREY)
         if values is not None:
             lines.set(array=values[self.shown], cmap=_BLUES, norm=Normalize(0, 1), color=None)
@@ -95,24 +108,18 @@ class Drawing:
         model, ax = self.model, self.ax
         fills = np.full(model.variable_count, "#ffffff")
         fills[[number for number, _ in model.observations]] = "#a8a8a8"
-        if self.size > 5:
+        if len(self.shown) <= _SQUARES:
             x, y = self.factors[model.wiring.arities > 1].T
             ax.scatter(x, y, s=(self.size / 3.5) ** 2, marker="s", color="0.25", zorder=2)
+        if self.size > _VISIBLE:
             x, y = self.variables.T
             ax.scatter(x, y, s=self.size**2, c=fills, ec="0.25", lw=0.7, zorder=3)
-        if self.named:
-            texts = [label(name) for name in model.variables]
-            inside = all(len(text) <= 2 for text in texts)
-            style: dict[str, Any] = {
-                "ha": "center",
-                "va": "center_baseline",
-                "fontsize": 8,
-                "zorder": 5,
-            }
-            if not inside:
-                style |= {"xytext": (0, 15), "textcoords": "offset points", "bbox": _backing(0.7)}
-            for text, (x, y) in zip(texts, self.variables, strict=True):
-                ax.annotate(text, (x, y), **style)
+        style: dict[str, Any] = {"fontsize": 8 if self.size > 11 else 6, "zorder": 5}
+        if not self.names_fit:
+            above = (0, self.size / 2 + 5)
+            style |= {"xytext": above, "textcoords": "offset points", "bbox": _backing(0.7)}
+        for name, place in zip(self.names, self.variables, strict=False):
+            ax.annotate(name, tuple(place), ha="center", va="center_baseline", **style)
 
     def allocation(self, matrix: sparse.csr_array) -> None:
         wiring = self.model.wiring
@@ -136,12 +143,11 @@ class Drawing:
         x, y = self.variables[[self.model.number(name) for name in weights][::-1]].T
         values = np.array(list(weights.values()))[::-1]
         # A few variables of a large graph must still be seen.
-        size = max(
-            self.size * 1.3 if self.size <= 5 else self.size,
-            min(7, 60 / math.sqrt(len(values) + 1)),
-        )
+        size = max(self.size, 2.5, min(7, 60 / math.sqrt(len(values) + 1)))
         marks = self.ax.scatter(x, y, s=size**2, c=values, cmap=_ORANGES, vmin=0, zorder=4)
-        marks.set(edgecolor="0.25", linewidth=0.7 * (self.size > 5), rasterized=not self.named)
+        marks.set(
+            edgecolor="0.25", linewidth=0.7 * (self.size > _VISIBLE), rasterized=not self.named
+        )
         if meaning is not None:
             self.scale(marks, meaning)
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 import certify
+from benchmarks.models import gaussian
 from benchmarks.timing import Row, best_of, command
 
 # What a user would write for a pairwise UAI file: Theorem 8.1 as one linear program.
@@ -44,9 +45,8 @@ BATCH = 1000
 
 
 def glass(adjacency: sparse.sparray, scale: float, seed: int = 0) -> certify.FactorGraph:
-    rng, upper = np.random.default_rng(seed), sparse.triu(adjacency, k=1).tocoo()
-    upper.data = rng.normal(scale=scale, size=upper.nnz)
-    return certify.ising(upper + upper.T, rng.normal(scale=0.1, size=upper.shape[0]))
+    fields = np.random.default_rng([seed, 1]).normal(scale=0.1, size=adjacency.shape[0])
+    return certify.ising(gaussian(adjacency, scale, seed), fields)
 
 
 def written(path: Path, model: certify.FactorGraph) -> Path:

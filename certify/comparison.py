@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from certify.bracket import Bracket
+from certify.conditions.contract import OUT_OF_TIME
 from certify.conditions.programs import DEFAULT_SOLVER
 from certify.conditions.registry import MONOTONE
 from certify.critical import critical_temperature
@@ -21,10 +22,11 @@ CONDITIONS = (*MONOTONE, "enclosure", "signed")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Thresholds(Displayed):
-    """Each method's bracket, and the seconds that it took."""
+    """Each method's bracket, the seconds that it took, and those that time cut short."""
 
     brackets: dict[str, Bracket]
     seconds: dict[str, float]
+    unfinished: frozenset[str]
 
     def summary(self) -> Summary:
         best = min(self.brackets.values(), key=lambda bracket: bracket.unique_above)
@@ -38,11 +40,11 @@ class Thresholds(Displayed):
                 method,
                 rounded_up(bracket.unique_above),
                 f"{self.seconds[method]:.3f} s",
-                bracket.reason * (bracket.unique_above == math.inf),
+                OUT_OF_TIME if method in self.unfinished else bracket.reason,
             ]
             for method, bracket in self.brackets.items()
         ]
-        return Table("Each method alone", ["Method", "Unique above", "Time", "Why not"], rows)
+        return Table("Each method alone", ["Method", "Unique above", "Time", "Limit"], rows)
 
 
 def thresholds(
@@ -68,4 +70,5 @@ def thresholds(
         brackets[method] = critical_temperature(model, method, time_limit=time_limit, solver=solver)
         seconds[method] = clock() - began
         progress()
-    return Thresholds(brackets, seconds)
+    late = (m for m in brackets if seconds[m] >= time_limit or OUT_OF_TIME in brackets[m].reason)
+    return Thresholds(brackets, seconds, frozenset(late))

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import multiprocessing
 import os
 import sys
 from typing import NoReturn
@@ -24,4 +25,7 @@ def main() -> NoReturn:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = Status.INTERRUPTED
+    # All results are in, and a worker may be held up in the same way.
+    for worker in multiprocessing.active_children():
+        worker.terminate()
     sys.exit(status)

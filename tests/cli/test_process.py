@@ -71,9 +71,10 @@ def test_ctrl_c():
 
 def test_workers_end_with_the_command():
     """The pipes close only when every process that holds them has ended."""
-    status, out, _ = finish(start("check weak.uai strong.uai absent.uai --jobs 2 --json"))
+    status, out, err = finish(start("check weak.uai strong.uai absent.uai --jobs 2 --json"))
     verdicts = {record["model"]: record["verdict"] for record in map(json.loads, out.splitlines())}
     assert status == 2
+    assert all(line.startswith("certify: ") for line in err.splitlines())
     assert verdicts == {"weak.uai": "unique", "strong.uai": "multiple", "absent.uai": None}
 
 

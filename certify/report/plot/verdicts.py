@@ -38,7 +38,10 @@ def thresholds(
         ax.axvspan(at, min(bracket.unique_above, high), color=ORANGE, alpha=0.2, zorder=0)
         ax.axvline(at, color=ORANGE, lw=2)
         title += f". Orange: {rounded_down(at, 6)} ≤ T* ≤ {rounded_up(bracket.unique_above, 6)}"
-    ax.set_yticks(range(len(ordered)), [each.method for each in ordered])
+    names = [
+        each.method + "\n(ran out of time)" * (each.method in found.unfinished) for each in ordered
+    ]
+    ax.set_yticks(range(len(ordered)), names)
     ax.set_ylim(len(ordered) - 0.4, -0.6)
     ax.set_title(title, fontsize=11)
     temperature_axis(ax, low, high)

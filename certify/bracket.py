@@ -60,7 +60,7 @@ class Bracket(Displayed):
             return None
         omega = strengths(self.model).omega
         omega = omega[omega > 0]
-        if not len(omega) or not omega.max() - omega.min() <= 1e-9 * omega.min() < math.inf:
+        if not len(omega) or not omega.max() <= (1 + 1e-9) * omega.min() < math.inf:
             return None
         return 1 / (1 + math.exp(-omega.mean() / 2 / temperature)) if temperature else 1.0
 

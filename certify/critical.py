@@ -22,6 +22,7 @@ from certify.decide import Inquiry
 from certify.formats import as_model
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError, positive_number
+from certify.model.kernels import clock
 from certify.proof.certificate import Betas, Certificate, Part, Verdict
 from certify.proof.checker import Checker
 
@@ -30,6 +31,10 @@ _BRACKET_SECONDS = 60.0
 _LEAST_BETA, _GREATEST_BETA = 1e-140, 1e140
 # Methods that are not monotone go down to the typical temperature divided by this.
 _COLDEST = 100.0
+# The ratio between the temperatures at which multiplicity is looked for.
+_STRIDE = 1.15
+# A march gives up when it would need this many more intervals.
+_CRAWL = 100
 
 
 @dataclass
@@ -120,18 +125,20 @@ class _Search:
     def march(self, stages: list[Stage], deadline: Deadline) -> None:
         """Adds interval after interval, wider after a success and narrower after a failure."""
         typical = self.typical_beta()
-        step = (self.reach or typical) / 8
-        least = typical * 1e-3
+        step, growth = (self.reach or typical) / 8, 2.0
         while not (self.finished or deadline.passed()):
-            if self.reach > _COLDEST * typical:
+            reached, gap = self.reach, self.ceiling - self.reach
+            if reached > _COLDEST * typical:
                 self.reason = "the search goes no colder"
                 return
-            step = min(step, (self.ceiling - self.reach) / 2)
-            if step < (self.reach * self.tolerance / 32 or least):
+            step = min(step, gap / 2)
+            least = max(reached * self.tolerance / 64, min(gap, reached / 50) / _CRAWL)
+            if step < (least or typical / 1000):
                 return
-            reached = self.reach
-            self.extend(Betas(reached, reached + step), stages, deadline.share(0.2))
-            step *= 1.4 if self.reach > reached else 0.4
+            self.extend(Betas(reached, reached + step), stages, deadline.share(0.1))
+            # A failure costs more than a success, so after one the steps grow warily.
+            growth = min(growth**1.5, 2) if self.reach > reached else 1.03
+            step *= growth if self.reach > reached else 0.5
 
     def probe(self, beta: float, stages: list[Stage], deadline: Deadline) -> bool:
         """Tries to prove multiplicity at the temperature 1/β."""
@@ -142,13 +149,12 @@ class _Search:
         self.multiple = certificate
         return True
 
-    def hunt(self, start: float, deadline: Deadline) -> None:
-        """Looks for multiplicity from `start` towards lower temperatures, then bisects."""
-        last = _COLDEST * max(self.typical_beta(), start)
-        missed, beta = start, start * (1 + self.tolerance / 2)
+    def hunt(self, beta: float, missed: float, deadline: Deadline) -> None:
+        """Looks for multiplicity from `beta` towards lower temperatures, then bisects."""
+        start, last = beta, _COLDEST * self.typical_beta()
         while beta < min(self.ceiling, last) and not deadline.passed():
             if not self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
-                missed, beta = beta, beta * (1.15 if beta < 8 * start else 1.5)
+                missed, beta = beta, beta * (_STRIDE if beta < 8 * start else _STRIDE**3)
         while missed * (1 + self.tolerance / 2.1) < self.ceiling < math.inf and not self.finished:
             beta = math.sqrt(missed * self.ceiling)
             if deadline.passed():
@@ -163,7 +169,7 @@ class _Search:
         elif not core.component_count:
             self.extend(Betas(0.0, math.inf), [], deadline)
         elif method == "multiple":
-            self.hunt(self.typical_beta() / 2, deadline)
+            self.hunt(self.typical_beta() / 2, self.typical_beta() / 2, deadline)
             self.reason = "this method proves no uniqueness"
         elif method != "auto":
             self.march([stage for stage in ON_INTERVALS if stage.method == method], deadline)
@@ -174,12 +180,14 @@ class _Search:
             if self.reach == math.inf:
                 return
             start = self.reach or self.typical_beta() / 4
-            # Without fields, a ferromagnet's bracket closes right here.
-            self.probe(start * (1 + self.tolerance / 2), BRIEF_HUNT, deadline.share(0.4))
-            self.march(ON_INTERVALS[:-1], deadline.share(0.4))
-            if not self.finished:
-                self.hunt(self.reach or start, deadline.share(0.5))
-            self.march(ON_INTERVALS, deadline)
+            # Without fields, a ferromagnet's bracket closes at the first probe.
+            if not self.probe(start * (1 + self.tolerance / 2), BRIEF_HUNT, deadline.share(0.5)):
+                self.hunt(start * _STRIDE, start, deadline.share(0.25))
+            for stages in (ON_INTERVALS[:-1], ON_INTERVALS):
+                before = self.reach
+                self.march(stages, deadline.share(0.7))
+                if self.reach > before and self.ceiling > self.reach * _STRIDE**0.5:
+                    self.hunt(self.reach * _STRIDE**0.1, self.reach, deadline.share(0.3))
 
 
 def critical_temperature(
@@ -210,5 +218,6 @@ def critical_temperature(
     deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
     search = _Search(Checker(as_model(model)), solver_name(solver), tolerance)
     deadline.run(lambda: search.run(method, deadline))
-    reason = "" if search.finished else search.reason
+    late = deadline.end - clock() < 0.15 * time_limit
+    reason = "" if search.finished else OUT_OF_TIME if late else search.reason
     return Bracket.of(search.checker.model, method, search.unique, search.multiple, reason)

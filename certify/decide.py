@@ -112,6 +112,6 @@ def check(
         max((part.betas.low for part in parts), default=0.0),
         min((part.betas.high for part in parts), default=np.inf),
     )
-    certificate = checker.conclude(parts, widest)
+    certificate = checker.conclude(parts, widest if widest.covers(betas) else betas)
     attempts = tuple(inquiry.attempts)
     return Result.of(checker.model, method, float(temperature), certificate, steps, attempts)

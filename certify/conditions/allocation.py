@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from certify.conditions.allocation_program import best_allocation
 from certify.conditions.contract import Attempt, Task, worst_first
-from certify.conditions.programs import solve, summing
+from certify.conditions.programs import SolverFailure
 from certify.conditions.resources import Resources
 from certify.conditions.roots import first_crossing
 from certify.model.arrays import Floats, Mask, totals
-from certify.proof.allocation import check_heskes, check_sharp
 from certify.proof.core import Core
 from certify.proof.strength import correlation, sigma
 
@@ -20,6 +18,7 @@ from certify.proof.strength import correlation, sigma
 _RESERVE = 2e-13
 # A program this small costs little more than a part of it.
 _SMALL_PROGRAM = 400
+_NEWTON_STEPS = 10
 
 
 def heskes(task: Task) -> Attempt:
@@ -43,95 +42,98 @@ def sharp(task: Task) -> Attempt:
 
 
 def _search(task: Task, kind: str, resources_at: Callable[[float], Resources]) -> Attempt:
-    """Starts from equal shares, and solves the program on a growing region around the shortages.
+    """Starts from equal shares, and solves the program only where that leaves a shortage.
 
-    It ends when no variable is short, or the prices show that no allocation can exist.
+    It ends when no variable is short, or prices show that no allocation can exist.
     """
-    core = task.core
-    resources = resources_at(task.betas.high)
+    core, resources = task.core, resources_at(task.betas.high)
     allocation = resources.filled(np.ones(len(core.edges)))
+    prices = _refuting_prices(task, resources, allocation)
     region = _surplus(core, allocation) <= 0
-    prices = np.zeros(core.wiring.variable_count)
-    hopeless = np.zeros(core.component_count, dtype=np.bool_)
     hops, solved = 1, 0
     while True:
-        short = (_surplus(core, allocation) <= 0)[core.edge_variable]
-        open_ = ~core.everywhere(~short) & ~hopeless
-        if not open_.any():
+        open_ = ~core.everywhere((_surplus(core, allocation) > 0)[core.edge_variable])
+        if open_.any():
+            open_ &= ~(_deficit(core, resources, prices) > 0)
+        within, everything = core.spread(open_), open_[core.edge_component]
+        if not open_.any() or solved >= everything.sum():
             break
-        region = _grown(core, region, hops) & np.append(open_, False)[core.variable_component]
+        region = _grown(core, region, hops) & within
         free = _touching(core, region)
-        if free.sum() > len(free) / 3 or len(free) <= _SMALL_PROGRAM:
-            free = open_[core.edge_component]
-        whole = free.sum() == open_[core.edge_component].sum()
-        allocation[free], new_prices = _best_allocation(task, resources, allocation, free)
-        prices = np.where(np.append(open_, False)[core.variable_component], new_prices, prices)
-        hopeless |= _deficit(core, resources, prices) > 0
-        if whole or free.sum() == solved:
-            break
+        if not solved < free.sum() <= everything.sum() / 3 or len(free) <= _SMALL_PROGRAM:
+            free = everything
+        allocation[free], new_prices = best_allocation(task, resources, allocation, free, within)
+        prices = np.where(within, new_prices, prices)
         hops, solved = 2 * hops, free.sum()
 
     margin = float(_surplus(core, allocation).min())
     allocation *= 1 - _RESERVE
-    check = check_heskes if kind == "heskes" else check_sharp
-    proved = check(core, task.betas, {"allocation": allocation})
-    prices[np.append(proved, True)[core.variable_component]] = 0
+    proved = core.everywhere((_surplus(core, allocation) > _RESERVE)[core.edge_variable])
+    prices *= core.spread(~proved)
     culprits = worst_first(core, prices - 1e-4 * prices.max())
-
-    def deficit_at(beta: float) -> float:
-        return float(_deficit(core, resources_at(beta), prices)[~proved].max())
-
     return Attempt(
         task.monotone_parts(kind, proved, allocation=allocation),
-        f"no allocation compensates every variable: {len(culprits)} are short of resources",
+        f"no allocation compensates every variable: {len(culprits)} are short of resources"
+        if len(culprits)
+        else "the margin is too small for the solver to find",
         culprits,
         margin,
-        lambda: first_crossing(deficit_at, task.betas.high) if len(culprits) else math.inf,
+        lambda: _limit(task, resources_at, prices) if len(culprits) else math.inf,
     )
 
 
-def _best_allocation(
-    task: Task, resources: Resources, allocation: Floats, free: Mask
-) -> tuple[Floats, Floats]:
-    """A on the free edges with the largest margin in each component, and the variables' prices."""
-    import cvxpy as cp
-
-    core, limits = task.core, resources.on(free)
-    over_variable, variables = summing(core.edge_variable[free])
-    over_factor, _ = summing(limits.factor)
-    over_component, _ = summing(core.variable_component[variables])
-    fixed = np.bincount(core.edge_variable, allocation * ~free)[variables]
-    others = over_factor.T @ over_factor - sparse.eye_array(len(limits.factor))
-    rows = sparse.eye_array(len(limits.factor)) + sparse.diags_array(limits.strength) @ others
-
-    A = cp.Variable(len(limits.factor))
-    margin = cp.Variable(over_component.shape[0])
-    positivity = A >= 0
-    compensation = (
-        over_variable @ A + fixed >= core.degrees[variables] - 1 + over_component.T @ margin
-    )
-    conditions = [positivity, compensation]
-    if not limits.conic.all():
-        conditions.append(rows.tocsr()[~limits.conic] @ A <= 1)
-    if limits.conic.any():
-        first, second = np.flatnonzero(limits.conic).reshape(-1, 2).T
-        conditions.append(_cone(A[first], A[second], limits.strength[first]))
-    solve(cp.Problem(cp.Maximize(cp.sum(margin)), conditions), task)
-
-    prices = np.zeros(core.wiring.variable_count)
-    prices[variables] = np.maximum(np.asarray(compensation.dual_value), 0)
-    return limits.filled(np.maximum(np.asarray(A.value), 1e-300)), prices
+def _refuting_prices(task: Task, resources: Resources, allocation: Floats) -> Floats:
+    """A cheap try at prices that show a deficit. The worst shortages often do by themselves."""
+    core, shortage = task.core, -_surplus(task.core, allocation)
+    if len(core.edges) <= _SMALL_PROGRAM or shortage.max() < 0:
+        return np.where(shortage >= 0, 1.0, 0.0)
+    # A shortage is hard to mend where the neighbours are short too.
+    for _ in range(3):
+        at_factor = totals(shortage[core.edge_variable], core.edge_factor)[core.edge_factor]
+        around = totals(at_factor / core.edge_arity, core.edge_variable, len(shortage))
+        shortage = np.where(core.degrees > 0, around / core.degrees, -1)
+    worst = np.zeros(len(shortage), dtype=np.bool_)
+    worst[np.argsort(-shortage)[: 1 + len(shortage) // 400]] = True
+    region = _grown(core, worst, 1)
+    while _touching(core, wider := _grown(core, region, 1)).sum() <= len(core.edges) / 8:
+        if wider.sum() == region.sum():
+            break
+        region = wider
+    if not region[core.edge_variable].any() or _touching(core, region).sum() > len(core.edges) / 2:
+        return np.zeros(len(shortage))
+    return best_allocation(task, resources, allocation, _touching(core, region), region)[1]
 
 
-def _cone(first: Any, second: Any, t: Floats) -> Any:
-    """(1 − A₁)(1 − A₂) ≥ t²A₁A₂ with A ≤ 1, in a form that stays well scaled as t nears 1.
+def _limit(task: Task, resources_at: Callable[[float], Resources], prices: Floats) -> float:
+    """The threshold of the part that binds, which no threshold of the whole can exceed.
 
-    It says that the larger eigenvalue of [[A₁, t√(A₁A₂)], [t√(A₁A₂), A₂]] is at most 1.
+    Prices give a bound on it. With the allocation they also give the margin's slope, for Newton.
     """
-    import cvxpy as cp
+    core, beta = task.core, task.betas.high
+    worst = np.argmax(_deficit(core, resources_at(beta), prices))
+    prices = prices * (core.variable_component == worst)
+    region = _grown(core, prices > 1e-6 * prices.max(), 2)
+    free, allocation = _touching(core, region), np.ones(len(core.edges))
 
-    sides = [cp.multiply(np.sqrt(1 - t * t), first - second), cp.multiply(t, first + second)]
-    return cp.SOC(2 - first - second, cp.vstack(sides), axis=0)
+    def deficit(beta: float) -> float:
+        return float(_deficit(core, resources_at(beta), prices)[worst])
+
+    def priced_shortage(beta: float) -> float:
+        return -float(np.sum(prices * _surplus(core, resources_at(beta).filled(allocation))))
+
+    beta = bound = first_crossing(deficit, beta)
+    for _ in range(_NEWTON_STEPS if bound < math.inf else 0):
+        try:
+            allocation[free], prices = best_allocation(
+                task, resources_at(beta), allocation, free, region
+            )
+        except SolverFailure:
+            break
+        bound = min(bound, first_crossing(deficit, bound))
+        beta = first_crossing(priced_shortage, bound) * (1 + 1e-8)
+        if beta > bound * (1 - 3e-8):
+            break
+    return bound
 
 
 def _surplus(core: Core, allocation: Floats) -> Floats:

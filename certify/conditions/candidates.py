@@ -10,6 +10,7 @@ from certify.conditions.contract import Task
 from certify.conditions.deadline import Deadline
 from certify.conditions.relaxation import relaxed
 from certify.conditions.workspace import first_run, folded, problem
+from certify.inference.bethe import log_partition
 from certify.inference.double_loop import double_loop
 from certify.inference.newton import dominant_direction, newton
 from certify.inference.outcome import Run, Status
@@ -30,6 +31,7 @@ class Hunt:
         self.problem = task.shared(problem)
         self.spins = spin_equations(task.shared(folded))
         self.points: list[Floats] = []
+        self.free_energies: list[float] = []
         self.restless: list[Floats] = []  # where BP was when it had not settled
         self.tries = self.drifts = 0
         self._rng = np.random.default_rng(0)
@@ -45,10 +47,13 @@ class Hunt:
         """Follows one more start."""
         follow, start = next(self._plan)
         self.tries += 1
-        follow(start, deadline)
+        if np.isfinite(start).all():
+            follow(start, deadline)
 
     def polish(self, start: Floats, deadline: Deadline) -> bool:
         """Looks for a fixed point near `start`, stable or not."""
+        if not np.isfinite(start).all():
+            return False
         run = newton(self.problem, start, max_steps=30, stop=deadline.passed)
         # Near a fixed point Newton's method is quick. A slow approach is one to hard zeros.
         if self.problem.has_zeros and len(run.history) > 6 and run.history[-7] < 1e-7:
@@ -93,6 +98,7 @@ class Hunt:
             return False
         if all(self._distance(run.messages, point) > _DISTINCT for point in self.points):
             self.points.append(run.messages)
+            self.free_energies.append(-log_partition(self.problem, run.messages))
             if len(self.points) > 1:
                 self._memory[self._component] = self.points[:3]
         return True

@@ -63,10 +63,12 @@ def is_single_loop(core: Core) -> Mask:
 
 def single_loops(task: Task) -> Attempt:
     """Corollary 4.4, where the program has no slack: an exact allocation of zeros and ones."""
-    proved = is_single_loop(task.core) & task.core.positive
+    proved = is_single_loop(task.core)
+    if proved.any():
+        proved &= ~task.core.everywhere(~task.core.edge_is_positive)
     witness = {"allocation": _one_way_round(task.core.select(proved))} if proved.any() else {}
     parts = task.parts("convexity", proved, witness, Betas(0.0, math.inf))
-    return Attempt(parts, "a component has two cycles, or a loop with a zero")
+    return Attempt(parts, "a component has two cycles, or zeros all round its loop")
 
 
 def _one_way_round(core: Core) -> Floats:

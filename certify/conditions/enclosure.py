@@ -66,7 +66,7 @@ def _still_open(task: Task, parts: list[Part], proved: Mask) -> Attempt:
     low, high = bp.belief_bounds(state.narrowing.box)
     blame = np.zeros(core.wiring.variable_count)
     blame[bp.folded.variables] = np.maximum.reduceat(high - low, bp.wiring.state_starts[:-1]) - 1e-6
-    culprits = worst_first(core, blame * ~np.append(proved, True)[core.variable_component])
+    culprits = worst_first(core, blame * core.spread(~proved))
     count = f"{len(culprits)} of {bp.wiring.variable_count} variables on loops open"
     if not state.stalled:
         reason = f"{OUT_OF_TIME} after {state.narrowing.sweeps} sweeps, with {count}"

@@ -66,6 +66,12 @@ def _settle(task: Task) -> list[Part]:
     if not hunt.points:
         raise _Unsettled("no fixed point was found to start from")
     isolating = _isolating_box(equations, _unknowns(task, bp, hunt.points[0], spins))
+    if isolating is None:
+        while hunt.tries < 10 and not deadline.passed():
+            hunt.step(deadline)
+        if found := boxes_found.part(task):
+            return found
+        raise _Unsettled("the fixed point is too close to singular to be isolated")
 
     boxes = root[None]
     axes: list[Indices] = []
@@ -104,12 +110,15 @@ def _settle(task: Task) -> list[Part]:
     return task.parts("exhaustive", np.ones(1, dtype=np.bool_), witness)
 
 
-def _isolating_box(equations: Equations, point: Floats) -> Floats:
-    for radius in 0.5 * 0.25 ** np.arange(20):
-        box = np.stack([point - radius, point + radius])
-        if isolates(equations, box):
-            return np.stack([point - 0.9 * radius, point + 0.9 * radius])
-    raise _Unsettled("the fixed point is too close to singular to be isolated")
+def _isolating_box(equations: Equations, point: Floats) -> Floats | None:
+    for radius in 0.5 * 0.35 ** np.arange(26):
+        # Passing on both sides leaves room for another machine's rounding.
+        boxes = [
+            np.stack([point - size, point + size]) for size in radius * np.array([1, 0.9, 0.95])
+        ]
+        if all(isolates(equations, box) for box in boxes):
+            return boxes[-1]
+    return None
 
 
 def _unknowns(task: Task, bp: BoxMap, messages: Floats, spins: bool) -> Floats:

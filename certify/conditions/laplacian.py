@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from certify.conditions.deadline import Deadline
+from certify.conditions.lanczos import leading_vector
 from certify.model.arrays import Floats, Indices, Mask, frozen
 from certify.model.kernels import kernel, unsigned
 from certify.proof.core import Core
-
-_DENSE_SIZE = 200
 
 
 class DeformedLaplacian:
@@ -43,7 +42,7 @@ class DeformedLaplacian:
             if not running.any() or deadline.passed():
                 break
         proved = core.everywhere(((x > 0) & (np.abs(residual) < 0.5))[core.edge_variable])
-        failed = np.append(~proved, False)[label]
+        failed = core.spread(~proved)
         return x, proved, np.where(energy[label] < 0, direction, np.minimum(x, 0)) * failed
 
     def edge_weights(self, x: Floats) -> tuple[Floats, float]:
@@ -54,8 +53,6 @@ class DeformedLaplacian:
 
     def lowest_direction(self, start: Floats) -> Floats:
         """Roughly the eigenvector of the lowest eigenvalue, from a first guess."""
-        from scipy.sparse.linalg import ArpackError, eigsh
-
         ends, count = self.core.edge_variable, len(start)
         t = np.repeat(self.t, 2)
         diagonal = 1 + np.bincount(ends, t * t / (1 - t * t), count)
@@ -63,15 +60,7 @@ class DeformedLaplacian:
         others = ends.reshape(-1, 2)[:, ::-1].ravel()
         couplings = t / (1 - t * t) * scale[ends] * scale[others]
         matrix = sparse.csr_array((couplings, (ends, others)), shape=(count, count))
-        if count <= _DENSE_SIZE:
-            vector = np.linalg.eigh(matrix.toarray())[1][:, -1]
-        else:
-            try:
-                guess = np.abs(start) / scale
-                vector = eigsh(matrix, 1, which="LA", v0=guess, tol=1e-5, maxiter=200)[1][:, 0]
-            except ArpackError:
-                return np.abs(start)
-        lowest: Floats = np.abs(vector) * scale
+        lowest: Floats = np.abs(leading_vector(matrix, np.abs(start) / scale)) * scale
         return lowest
 
     def concavity_along(self, x: Floats) -> Callable[[float], float]:

@@ -11,6 +11,9 @@ from certify.conditions.workspace import folded
 from certify.proof.certificate import Part
 from certify.proof.existence import are_disjoint
 
+# Enough to find both ordered states of a ferromagnet, besides the disordered one.
+_FIRST_STARTS = 3
+
 
 class Boxes:
     """Proved boxes around what a hunt has found in one component."""
@@ -18,7 +21,8 @@ class Boxes:
     def __init__(self, task: Task) -> None:
         self.hunt = task.shared(Hunt)
         self.proved: list[Box] = []
-        self._points_seen = self._restless_seen = 0
+        self._points_seen: set[int] = set()
+        self._restless_seen = 0
 
     def part(self, task: Task) -> list[Part]:
         """A proof of what the task needs, if the finds so far allow one."""
@@ -26,9 +30,13 @@ class Boxes:
         if len(hunt.points) + len(hunt.restless) < wanted:
             return []
         while not (found := self._witness(task)) and not task.deadline.passed():
-            if len(hunt.points) >= wanted and self._points_seen < len(hunt.points):
-                box = tight_box(enclosed, hunt.points[self._points_seen], task.deadline)
-                self._points_seen += box is not None or not task.deadline.passed()
+            waiting = set(range(len(hunt.points))) - self._points_seen
+            if len(hunt.points) >= wanted and waiting:
+                # Low free energies go with stable fixed points: easier to prove, and more telling.
+                best = min(waiting, key=hunt.free_energies.__getitem__)
+                box = tight_box(enclosed, hunt.points[best], task.deadline)
+                if box is not None or not task.deadline.passed():
+                    self._points_seen.add(best)
             elif self._restless_seen < len(hunt.restless):
                 box = wide_box(enclosed, hunt.restless[self._restless_seen], task.deadline)
                 self._restless_seen += 1
@@ -59,6 +67,8 @@ def multiple(starts: int) -> Callable[[Task], Attempt]:
         hunts: list[Hunt] = []
         for component in task.each_component():
             boxes = component.shared(Boxes)
+            while boxes.hunt.tries < _FIRST_STARTS and not component.deadline.passed():
+                boxes.hunt.step(component.deadline.share(0.5))
             while not (found := boxes.part(component)) and boxes.hunt.tries < starts:
                 if component.deadline.passed():
                     break

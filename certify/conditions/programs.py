@@ -55,8 +55,8 @@ def solve(program: "cvxpy.Problem", task: Task) -> None:
         raise SolverFailure(f"the solver {task.solver} failed with status {program.status}")
 
 
-def summing(groups: Indices) -> tuple[sparse.csc_array, Indices]:
+def summing(groups: Indices) -> tuple[sparse.csr_array, Indices]:
     """The matrix that sums a vector by group, and the group of each of its rows."""
     present, rows = np.unique(groups, return_inverse=True)
     matrix = sparse.csc_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)))
-    return matrix, present
+    return matrix.tocsr(), present

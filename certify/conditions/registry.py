@@ -72,7 +72,7 @@ SCHEDULES = {
     "exhaustive": [Stage("exhaustive", exhaustive, ANY), _COMPLETE],
     # Left out are the conditions that `spectral` or `sharp` implies.
     "auto": [
-        Stage("convexity", single_loops, POSITIVE),
+        Stage("convexity", single_loops, ANY),
         Stage("spectral", spectral, ANY, 0.5),
         Stage("enclosure", enclosure, ANY, 0.1),
         Stage("signed", signed, BINARY, 0.3),

@@ -12,13 +12,15 @@ from certify.model.arrays import Floats, totals
 from certify.proof.contraction import spectral_gains
 
 _FAILED = "the spectral radius of the Mooij–Kappen matrix is at least 1"
+# Up to this many variables, an eigenvector is a cheap way to name the culprits.
+_REFINED_BLAME = 20_000
 
 
 def spectral(task: Task) -> Attempt:
     core = task.core
     if core.pairwise.all() and core.positive.all():
         laplacian = DeformedLaplacian(core, task.betas.high)
-        if laplacian.t.max() < 1 - 1e-7:
+        if laplacian.t.max() < 1 - 1e-9:
             return _on_variables(task, laplacian)
     gains = spectral_gains(core, task.betas.high)
     weights, proved = contraction_weights(gains, core.edge_component, task.deadline)
@@ -37,8 +39,12 @@ def _on_variables(task: Task, laplacian: DeformedLaplacian) -> Attempt:
     x, proved, direction = laplacian.solve(task.deadline)
     weights, margin = laplacian.edge_weights(x)
 
+    small = len(direction) <= _REFINED_BLAME
+    if small and direction.any():
+        direction = laplacian.lowest_direction(direction)
+
     def limit() -> float:
-        lowest = laplacian.lowest_direction(direction)
+        lowest = direction if small else laplacian.lowest_direction(direction)
         return first_crossing(laplacian.concavity_along(lowest), task.betas.high)
 
     return Attempt(

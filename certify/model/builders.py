@@ -1,14 +1,14 @@
 """Ising and Potts models from coupling matrices and lattices."""
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from certify.model.arrays import Floats, Indices, indices, starts
+from certify.model.arrays import Floats, Indices, indices, owners, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 from certify.model.validation import real_array
@@ -77,12 +77,18 @@ def lattice(rows: int, columns: int | None = None, *, periodic: bool = False) ->
 
 def grid(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
     """The Ising model with coupling J on an open square lattice."""
-    return ising(J * lattice(rows, columns), h)
+    return ising(_number(J) * lattice(rows, columns), h)
 
 
 def torus(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
     """The Ising model with coupling J on a periodic square lattice."""
-    return ising(J * lattice(rows, columns, periodic=True), h)
+    return ising(_number(J) * lattice(rows, columns, periodic=True), h)
+
+
+def _number(J: float) -> float:
+    if not isinstance(J, Real):
+        raise ModelError(f"J must be a number, not {J!r}")
+    return float(real_array(J, "J"))
 
 
 def _edges(J: Any) -> tuple[int, Indices, Floats]:
@@ -90,23 +96,23 @@ def _edges(J: Any) -> tuple[int, Indices, Floats]:
         J = real_array(J, "J")
     if J.ndim != 2 or J.shape[0] != J.shape[1] or J.dtype.kind == "c":
         raise ModelError(f"J must be a real square matrix, but has shape {J.shape}")
-    matrix = sparse.csr_array(J, dtype=np.float64)
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    if not np.isfinite(matrix.data).all():
+    if sparse.issparse(J):
+        J = sparse.csr_array(J, dtype=np.float64)
+        if not J.has_canonical_format:
+            J = J.copy()
+            J.sum_duplicates()
+        rows, columns, values = owners(J.indptr), J.indices, J.data
+    else:
+        rows, columns = J.nonzero()
+        values = J[rows, columns]
+    if not np.isfinite(values).all():
         raise ModelError("J has an entry that is NaN or infinite")
-    lopsided = matrix != matrix.T
-    if lopsided.nnz:
-        i, j = (axis[0] for axis in lopsided.nonzero())
+    for i, j in zip(*(J != J.T).nonzero(), strict=True):
         raise ModelError(
-            f"J must be symmetric, but J[{i}, {j}] = {matrix[i, j]} "
-            f"and J[{j}, {i}] = {matrix[j, i]}"
+            f"J must be symmetric, but J[{i}, {j}] = {J[i, j]} and J[{j}, {i}] = {J[j, i]}"
         )
-    rows = np.repeat(np.arange(J.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-    upper = np.flatnonzero((rows < matrix.indices) & (matrix.data != 0))
-    pairs = np.column_stack([rows[upper], matrix.indices[upper]])
-    return J.shape[0], indices(pairs), matrix.data[upper]
+    upper = np.flatnonzero((rows < columns) & (values != 0))
+    return J.shape[0], indices(np.column_stack([rows[upper], columns[upper]])), values[upper]
 
 
 def _fields(h: ArrayLike, shape: tuple[int, ...]) -> Floats:

@@ -10,7 +10,11 @@ class ModelError(ValueError):
 
 def positive_number(name: str, value: object, *, finite: bool = True) -> float:
     """`value` as a float, or a `ModelError` about `name`."""
-    if not isinstance(value, Real) or not float(value) > 0 or (finite and math.isinf(value)):
+    try:
+        number = float(value) if isinstance(value, Real) else math.nan
+    except OverflowError:
+        raise ModelError(f"{name} is too large for floating point") from None
+    if not number > 0 or (finite and number == math.inf):
         kind = "positive, finite" if finite else "positive"
         raise ModelError(f"{name} must be a {kind} number, not {value!r}")
-    return float(value)
+    return number

@@ -9,7 +9,7 @@ from certify.model.errors import ModelError
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
+    if os.path.exists(target) and not os.path.isfile(target):
         raise ModelError(f"cannot write {os.fspath(path)!r}: it is not a regular file")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

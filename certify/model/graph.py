@@ -1,6 +1,6 @@
 """The factor graph as the user gave it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral
@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certify.model.arrays import Floats, Indices, frozen, indices, starts
+from certify.model.arrays import MAX_INDEX, Floats, Indices, frozen, indices, starts
 from certify.model.errors import ModelError
 from certify.model.validation import check_entries, check_wiring, real_array
 from certify.model.wiring import Wiring
@@ -23,7 +23,8 @@ class FactorGraph:
     """A discrete model: p(x) is proportional to the product of its factors' tables.
 
     The numbers stay exactly as supplied, as potentials or as their natural logarithms.
-    Evidence and merging are recorded here and applied when the model is used.
+    Evidence and merging are recorded here and applied when the model is used. The constructor
+    takes ownership of its arrays; `from_tables` and the builders copy theirs.
 
     >>> model = FactorGraph.from_tables([(("rain", "wet"), [[9, 1], [2, 8]])])
     >>> model.observe({"wet": 1})
@@ -44,7 +45,8 @@ class FactorGraph:
             raise ModelError(f"merge must be none, equal or nested, not {self.merge!r}")
         if self.names is not None:
             object.__setattr__(self, "names", tuple(self.names))
-            if not len(self.names) == len(self._numbers) == self.variable_count:
+            hashable = all(isinstance(name, Hashable) for name in self.names)
+            if not (hashable and len(self.names) == len(self._numbers) == self.variable_count):
                 raise ModelError(f"{self.variable_count} distinct variable names are needed")
         check_wiring(self.wiring, len(self.entries), self.describe_factor)
         check_entries(self.wiring, self.entries, self.logarithmic, self.describe_factor)
@@ -82,7 +84,18 @@ class FactorGraph:
         of `states`, then of first mention; without `states`, integers are sorted.
         With `log=True` the tables hold natural logarithms, and -inf is a zero.
         """
+        if not isinstance(factors, Iterable) or not isinstance(states or {}, Mapping):
+            raise ModelError("factors must be pairs (variables, table), and states a mapping")
         declared: dict[Any, Any] = dict(states or {})
+        for name, given in declared.items():
+            if not (
+                0 < int(given) <= MAX_INDEX
+                if isinstance(given, Integral)
+                else isinstance(given, Sized)
+            ):
+                raise ModelError(
+                    f"variable {name!r} needs state names or their number, not {given!r}"
+                )
         sizes = {
             name: int(s) if isinstance(s, Integral) else len(s) for name, s in declared.items()
         }
@@ -92,10 +105,14 @@ class FactorGraph:
         for number, factor in enumerate(factors):
             try:
                 scope, values = factor
+                if isinstance(scope, set | frozenset):
+                    raise TypeError("a set has no order")
                 scope = (scope,) if isinstance(scope, str) else tuple(scope)
                 hash(scope)
             except (TypeError, ValueError):
-                raise ModelError(f"factor {number} must be a pair (variables, table)") from None
+                raise ModelError(
+                    f"factor {number} must be a pair (variables in order, table)"
+                ) from None
             table = real_array(values, f"the table of factor {number}")
             if table.ndim != len(scope):
                 raise ModelError(
@@ -164,10 +181,12 @@ class FactorGraph:
 
     def scope(self, factor: int) -> tuple[Hashable, ...]:
         """The names of a factor's variables, in the order of its table's axes."""
-        return tuple(self.variables[number] for number in self.wiring.scope(factor))
+        numbers = self.wiring.scope(range(self.factor_count)[factor])
+        return tuple(self.variables[number] for number in numbers)
 
     def table(self, factor: int) -> Floats:
         """A factor's table as supplied."""
+        factor = range(self.factor_count)[factor]
         shape = self.cardinalities[self.wiring.scope(factor)]
         return self.entries[self.wiring.table_slice(factor)].reshape(shape)
 
@@ -190,6 +209,8 @@ class FactorGraph:
 
     def observe(self, evidence: Mapping[Any, Any]) -> "FactorGraph":
         """This model with further evidence. A state is its name or, failing that, its number."""
+        if not isinstance(evidence, Mapping):
+            raise ModelError("evidence must map variables to states")
         observed = np.full(self.variable_count, UNOBSERVED, dtype=np.int32)
         if self.observed is not None:
             observed[:] = self.observed

@@ -20,6 +20,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 
 # Elementary steps below which starting threads costs more than it saves.
 _THREADED_WORK = 400_000
+_CORES = os.cpu_count() or 1
 
 
 def kernel(function: Function) -> Function:
@@ -38,7 +39,7 @@ def inlined(function: Function) -> Function:
 
 def in_parallel(loop: Callable[..., Any], count: int, work: int, *arguments: Any) -> list[Any]:
     """Calls `loop(start, stop, *arguments)` on slices of `range(count)`; returns the results."""
-    threads = min(os.cpu_count() or 1, 1 + work // _THREADED_WORK)
+    threads = min(_CORES, 1 + work // _THREADED_WORK)
     if threads == 1:
         return [loop(0, count, *arguments)]
     first, *rest = pairwise(count * k // threads for k in range(threads + 1))

@@ -17,11 +17,17 @@ def real_array(values: ArrayLike, what: str) -> Floats:
     """A float64 copy of `values`, which must be real numbers."""
     try:
         array = np.asarray(values)
-        if array.dtype.kind in "biufO":
-            return array.astype(np.float64)
+        with np.errstate(all="ignore"):
+            converted = array.astype(np.float64) if array.dtype.kind in "biufO" else None
     except (TypeError, ValueError, OverflowError):
-        pass
-    raise ModelError(f"{what} is not a rectangular array of real numbers")
+        converted = None
+    if converted is None:
+        raise ModelError(f"{what} is not a rectangular array of real numbers")
+    if array.dtype.kind == "O" or array.dtype.itemsize > 8:
+        extreme = (converted == 0) | np.isinf(converted)
+        if np.any(array[extreme] != converted[extreme]):
+            raise ModelError(f"{what} has an entry beyond the range of float64; give logarithms")
+    return converted
 
 
 def check_wiring(wiring: Wiring, entry_count: int, describe: Callable[[int], str]) -> None:

@@ -15,7 +15,9 @@ def check_convexity(core: Core, betas: Betas, witness: Witness) -> Mask:
     whole = (allocation == 0) | (allocation == 1)
     resources = np.bincount(core.edge_factor, allocation)[core.edge_factor] <= 1
     compensation = np.bincount(core.edge_variable, 1 - allocation)[core.edge_variable] <= 1
-    return core.positive & core.everywhere(whole & resources & compensation)
+    # It leaves a single loop, round which one factor without zeros is enough to contract.
+    softened = ~core.everywhere(~core.edge_is_positive)
+    return softened & core.everywhere(whole & resources & compensation)
 
 
 def check_heskes(core: Core, betas: Betas, witness: Witness) -> Mask:

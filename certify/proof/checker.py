@@ -1,7 +1,7 @@
 """Decides whether parts hold, and whether they add up to a claim."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -80,7 +80,9 @@ class Checker:
     @np.errstate(all="ignore")
     def accept(self, part: Part) -> None:
         """Checks one part, and raises `InvalidCertificate` unless it holds."""
-        if part.kind not in KINDS:
+        if not (isinstance(part, Part) and isinstance(part.witness, Mapping)):
+            raise InvalidCertificate("a part must be a Part, with a mapping for its witness")
+        if not isinstance(part.kind, str) or part.kind not in KINDS:
             raise InvalidCertificate(f"there is no kind of proof called {part.kind!r}")
         _check_interval(part.betas)
         listed = field({"components": part.components}, "components", np.int32)
@@ -134,8 +136,10 @@ class Checker:
 
 
 def _check_interval(betas: Betas) -> None:
-    if not (0 <= betas.low <= betas.high and betas.low < math.inf):
-        raise InvalidCertificate(f"{list(betas)} is no interval of 1/T")
+    # Comparing with a narrower float type would round.
+    exact = isinstance(betas, Betas) and all(isinstance(end, float | int) for end in betas)
+    if not (exact and 0 <= betas.low <= betas.high and betas.low < math.inf):
+        raise InvalidCertificate(f"{betas!r} is no interval of 1/T")
 
 
 def verify(model: Any, certificate: Certificate, temperature: float = 1.0) -> Verdict:
@@ -148,6 +152,9 @@ def verify(model: Any, certificate: Certificate, temperature: float = 1.0) -> Ve
     checker = Checker(as_model(model))
     if not isinstance(certificate, Certificate):
         raise InvalidCertificate(f"a Certificate is needed, not {type(certificate).__name__}")
+    if not (isinstance(certificate.claim, Claim) and isinstance(certificate.parts, tuple | list)):
+        raise InvalidCertificate("a certificate must have a Claim and a tuple of parts")
+    _check_interval(certificate.claim.betas)
     if not certificate.claim.betas.covers(asked):
         low, high = certificate.claim.betas
         raise InvalidCertificate(

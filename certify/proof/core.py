@@ -40,7 +40,7 @@ class Core:
     def select(self, components: Mask) -> "Core":
         if components.all():
             return self
-        variables = np.append(components, False)[self.variable_component]
+        variables = self.spread(components)
         first_variables = self.wiring.edge_variable[self.wiring.scope_starts[:-1]]
         return self._subgraph(variables, variables[first_variables])
 
@@ -109,6 +109,10 @@ class Core:
     def edge_component(self) -> Indices:
         return indices(self.variable_component[self.edge_variable])
 
+    def spread(self, components: Mask) -> Mask:
+        """The variables of these components."""
+        return np.append(components, False)[self.variable_component]
+
     def everywhere(self, holds: Mask) -> Mask:
         """The components in which something holds on every loop edge."""
         components = np.ones(self.component_count, dtype=np.bool_)
@@ -119,10 +123,14 @@ class Core:
     @cached_property
     def positive(self) -> Mask:
         """The components whose loop factors have no zero."""
+        return self.everywhere(self.edge_is_positive)
+
+    @cached_property
+    def edge_is_positive(self) -> Mask:
         if self.lower.min(initial=0) > -np.inf:
-            return np.ones(self.component_count, dtype=np.bool_)
+            return np.ones(len(self.edges), dtype=np.bool_)
         least = np.minimum.reduceat(self.lower, self.wiring.table_starts[:-1])
-        return self.everywhere(least[self.edge_table] > -np.inf)
+        return least[self.edge_table] > -np.inf
 
     @cached_property
     def pairwise(self) -> Mask:

@@ -50,6 +50,8 @@ def krawczyk(
 
 def holds_one_zero(box: Floats, value: Ball, slope: Ball) -> bool:
     """Krawczyk's test, for F at the box's centre and a sparse F' throughout the box."""
+    if not np.all(box[0] < box[1]):
+        return False
     centre, radius = (column[:, None] for column in Ball.around(*box))
     value = Ball(value.centre[:, None], value.radius[:, None])
     size = len(centre)

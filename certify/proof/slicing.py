@@ -47,7 +47,7 @@ def slice_model(model: FactorGraph) -> Sliced:
     if model.merge != "none":
         wiring, target, source = merge_wiring(wiring, hosts(wiring, model.merge))
         lower, upper = _sums(lower[source], upper[source], target, wiring.table_starts[-1])
-        supplied = np.where(lower == upper, lower, np.nan)
+        supplied = _labels(supplied[source], target, len(lower))
     alive = live_states(model, wiring, upper > -np.inf)
     variables = np.arange(model.variable_count, dtype=np.int32)
     if not alive.all() or np.any(wiring.cardinalities == 1):
@@ -66,3 +66,16 @@ def _sums(lower: Floats, upper: Floats, target: Indices, count: int) -> tuple[Fl
     low[rounds] = -signed_sums_up(-lower, target, count)[rounds]
     high[rounds] = signed_sums_up(upper, target, count)[rounds]
     return low, high
+
+
+def _labels(terms: Floats, target: Indices, count: int) -> Floats:
+    """A number for each merged entry, equal within a table only where all the terms are equal."""
+    by_target = np.argsort(target, kind="stable")
+    counts = np.bincount(target, minlength=count)
+    firsts, labels, more = np.cumsum(counts) - counts, np.zeros(count), np.arange(count)
+    for rank in range(counts.max(initial=0)):
+        more = more[counts[more] > rank]
+        values = np.unique(terms[by_target[firsts[more] + rank]], return_inverse=True)[1]
+        pairs = labels[more].astype(np.int64) * count + values
+        labels[more] = np.unique(pairs, return_inverse=True)[1]
+    return labels

@@ -58,12 +58,16 @@ class _File(_Header, forbid_unknown_fields=True):
 
 
 def save(certificate: Certificate, path: str | os.PathLike[str]) -> None:
-    claim = _Claim(**vars(certificate.claim))
+    claim = _Claim(**{**vars(certificate.claim), "betas": _interval(certificate.claim.betas)})
     parts = [
-        _Part(_pack(p.components), p.betas, p.kind, {k: _pack(v) for k, v in p.witness.items()})
+        _Part(
+            _pack(p.components),
+            _interval(p.betas),
+            p.kind,
+            {k: _pack(v) for k, v in p.witness.items()},
+        )
         for p in certificate.parts
     ]
-    # JSON has no infinity, so msgspec writes it as null.
     data = msgspec.json.encode(_File("certify-certificate", FORMAT_VERSION, claim, parts)) + b"\n"
     if len(data) > MAX_BYTES:
         raise ModelError(f"the certificate is larger than the limit of {MAX_BYTES:,} bytes")
@@ -99,6 +103,10 @@ def load(path: str | os.PathLike[str]) -> Certificate:
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise UnreadableCertificate(f"{name} is no readable certificate: {str(error)!r}") from None
     return Certificate(claim, parts)
+
+
+def _interval(betas: Betas) -> _Interval:
+    return float(betas.low), None if betas.high == math.inf else float(betas.high)
 
 
 def _betas(interval: _Interval) -> Betas:

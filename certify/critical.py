@@ -20,7 +20,6 @@ from certify.conditions.registry import (
 )
 from certify.decide import Inquiry
 from certify.formats import as_model
-from certify.model.arrays import Floats
 from certify.model.errors import ModelError, positive_number
 from certify.model.kernels import clock
 from certify.proof.certificate import Betas, Certificate, Part, Verdict
@@ -48,7 +47,7 @@ class _Search:
     multiple: Certificate | None = None
     reason: str = OUT_OF_TIME
     parts: tuple[Part, ...] = ()
-    memory: dict[int, list[Floats]] = field(default_factory=dict)
+    memory: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def reach(self) -> float:
@@ -73,7 +72,7 @@ class _Search:
 
     def extend(self, betas: Betas, stages: list[Stage], deadline: Deadline) -> Inquiry:
         """Tries to prove uniqueness on an interval that joins what is proved already."""
-        inquiry = Inquiry(self.checker, betas, self.solver, self.parts)
+        inquiry = Inquiry(self.checker, betas, self.solver, self.parts, self.memory)
         certificate = inquiry.run(stages, deadline)
         if certificate is None:
             self.reason = inquiry.steps[-1].reason if inquiry.steps else OUT_OF_TIME

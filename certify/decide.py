@@ -10,7 +10,7 @@ from certify.conditions.deadline import Deadline
 from certify.conditions.programs import DEFAULT_SOLVER, SolverFailure, solver_name
 from certify.conditions.registry import Stage, schedule
 from certify.formats import as_model
-from certify.model.arrays import Floats, Mask, indices
+from certify.model.arrays import Mask, indices
 from certify.model.errors import positive_number
 from certify.model.kernels import clock
 from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Part
@@ -26,7 +26,7 @@ class Inquiry:
     betas: Betas
     solver: str
     parts: tuple[Part, ...] = ()
-    memory: dict[int, list[Floats]] = field(default_factory=dict)
+    memory: dict[Any, Any] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
 

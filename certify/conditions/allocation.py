@@ -19,6 +19,8 @@ _RESERVE = 2e-13
 # A program this small costs little more than a part of it.
 _SMALL_PROGRAM = 400
 _NEWTON_STEPS = 10
+# An allocation this close to feasible is a good start at the next temperature.
+_NEAR_MISS = 0.01
 
 
 def heskes(task: Task) -> Attempt:
@@ -47,7 +49,8 @@ def _search(task: Task, kind: str, resources_at: Callable[[float], Resources]) -
     It ends when no variable is short, or prices show that no allocation can exist.
     """
     core, resources = task.core, resources_at(task.betas.high)
-    allocation = resources.filled(np.ones(len(core.edges)))
+    key = (kind, task.components.tobytes())
+    allocation = resources.filled(task.memory.get(key, np.ones(len(core.edges))))
     prices = _refuting_prices(task, resources, allocation)
     region = _surplus(core, allocation) <= 0
     hops, solved = 1, 0
@@ -65,6 +68,8 @@ def _search(task: Task, kind: str, resources_at: Callable[[float], Resources]) -
         allocation[free], new_prices = best_allocation(task, resources, allocation, free, within)
         prices = np.where(within, new_prices, prices)
         hops, solved = 2 * hops, free.sum()
+        if _surplus(core, allocation).min() > -_NEAR_MISS:
+            task.memory[key] = allocation.copy()
 
     margin = float(_surplus(core, allocation).min())
     allocation *= 1 - _RESERVE

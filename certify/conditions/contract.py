@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from certify.conditions.deadline import Deadline
-from certify.model.arrays import Floats, Indices, Mask, indices
+from certify.model.arrays import Indices, Mask, indices
 from certify.proof.certificate import Betas, Part, Witness
 from certify.proof.core import Core
 
@@ -26,7 +26,7 @@ class Task:
     betas: Betas
     deadline: Deadline
     solver: str
-    memory: dict[int, list[Floats]]  # fixed points of each component at nearby temperatures
+    memory: dict[Any, Any]  # what searches found at nearby temperatures, to start from
     several_known: bool = False  # another component is multiple, so one fixed point here will do
     _work: dict[Any, Any] = field(default_factory=dict)
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from certify.conditions.deadline import Deadline
 from certify.conditions.lanczos import leading_vector
 from certify.model.arrays import Floats, Indices, Mask, frozen
-from certify.model.kernels import kernel, unsigned
+from certify.model.kernels import light_kernel, unsigned
 from certify.proof.core import Core
 
 
@@ -78,13 +78,13 @@ class DeformedLaplacian:
         return concavity
 
 
-@kernel
+@light_kernel
 def _add_diagonal(ends: Indices, t: Floats, drawn: Floats, diagonal: Floats) -> None:
     for edge in range(len(ends)):
         diagonal[ends[edge]] += t[edge // 2] * drawn[edge // 2]
 
 
-@kernel
+@light_kernel
 def _conjugate_gradients(
     steps: int,
     ends: Indices,
@@ -135,7 +135,7 @@ def _conjugate_gradients(
             residual[i] -= fresh[label[i]] * image[i]
 
 
-@kernel
+@light_kernel
 def _edge_weights(ends: Indices, t: Floats, x: Floats, floor: float) -> tuple[Floats, float]:
     weights, margin = np.empty(len(ends)), 1.0
     for edge in range(len(ends)):

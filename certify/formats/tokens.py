@@ -11,7 +11,7 @@ from certify.formats.numbers import parse_numbers, token_at, token_offsets
 from certify.formats.source import error_at, quoted
 from certify.model.arrays import MAX_INDEX, Floats, Indices, Mask, indices, owners, starts
 from certify.model.errors import ModelError
-from certify.model.kernels import kernel
+from certify.model.kernels import light_kernel
 from certify.model.wiring import Wiring
 
 Places = NDArray[np.integer]
@@ -128,7 +128,7 @@ def checked_wiring(cardinalities: Indices, scope_starts: Indices, variables: Ind
     return Wiring(cardinalities, scope_starts, variables, table_of, starts(sizes.astype(np.int32)))
 
 
-@kernel
+@light_kernel
 def _walk(values: Floats, place: int, width: int, bounds: Indices) -> int:
     for record in range(len(bounds)):
         bounds[record] = place

@@ -13,7 +13,6 @@ from typing import Literal
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
 
 from certify.inference import loops
 from certify.inference.messages import cavities, message_sums
@@ -122,10 +121,10 @@ class Linearisation:
         blocks = self._blocks(gains)
         return sparse.csr_array((blocks @ self._spreading) @ self._summing - blocks)
 
-    def operator(self, gains: Floats) -> linalg.LinearOperator:
+    def operator(self, gains: Floats) -> "sparse.linalg.LinearOperator":
         """The Jacobian, as a product."""
         blocks, summing, spreading = self._blocks(gains), self._summing, self._spreading
-        return linalg.LinearOperator(
+        return sparse.linalg.LinearOperator(
             (self.size, self.size), lambda x: blocks @ (spreading @ (summing @ x) - x), dtype=float
         )
 
@@ -158,8 +157,10 @@ class Linearisation:
                 raise _Stopped
             return np.asarray(vector - jacobian @ vector)
 
-        system = linalg.LinearOperator(jacobian.shape, product, dtype=float)
-        step, failed = linalg.gmres(system, defect, rtol=1e-4, restart=_KRYLOV, maxiter=_RESTARTS)
+        system = sparse.linalg.LinearOperator(jacobian.shape, product, dtype=float)
+        step, failed = sparse.linalg.gmres(
+            system, defect, rtol=1e-4, restart=_KRYLOV, maxiter=_RESTARTS
+        )
         return step, not failed
 
     def _eliminate(self, gains: Floats, defect: Floats) -> Floats:
@@ -182,7 +183,7 @@ class Linearisation:
             )
         )
         direct = self._blocks(inverse) @ defect
-        totals = linalg.splu(system).solve(self._summing @ direct)
+        totals = sparse.linalg.splu(system).solve(self._summing @ direct)
         return np.asarray(direct + self._blocks(answer) @ (self._spreading @ totals))
 
     @cached_property
@@ -246,12 +247,14 @@ def dominant_direction(
     return complex(values[best]), sweep.spread_out((vector / vector[np.abs(vector).argmax()]).real)
 
 
-def _leading_pair(operator: linalg.LinearOperator, by_modulus: bool) -> tuple[Floats, Floats]:
+def _leading_pair(
+    operator: "sparse.linalg.LinearOperator", by_modulus: bool
+) -> tuple[Floats, Floats]:
     vector = np.random.default_rng(0).random(operator.shape[0])
     try:
         which = "LM" if by_modulus else "LR"
-        return linalg.eigs(operator, 1, which=which, v0=vector, tol=1e-6, maxiter=50)  # type: ignore[no-any-return]
-    except linalg.ArpackError:
+        return sparse.linalg.eigs(operator, 1, which=which, v0=vector, tol=1e-6, maxiter=50)  # type: ignore[no-any-return]
+    except sparse.linalg.ArpackError:
         # Power iteration; adding the identity favours large real parts.
         for _ in range(200):
             image = operator @ vector + (0 if by_modulus else vector)

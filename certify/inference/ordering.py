@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from certify.model.arrays import Floats, Indices, indices
 from certify.model.wiring import Wiring
@@ -25,7 +24,7 @@ def neighbours(wiring: Wiring) -> sparse.csr_array:
 
 def banded_order(graph: sparse.csr_array, weights: Floats) -> tuple[Indices, Floats]:
     """Reverse Cuthill–McKee, and the weight of the variables in play at each of its steps."""
-    order = csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)
+    order = sparse.csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)
     enters = np.minimum.reduceat(np.argsort(order)[graph.indices], graph.indptr[:-1])
     leaving = weights[order]
     return indices(order), np.cumsum(np.bincount(enters, weights, len(order)) - leaving) + leaving

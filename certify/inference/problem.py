@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from certify.inference.ragged import shifted, spans
 from certify.model.arrays import Floats, Indices, frozen, indices
@@ -112,5 +111,5 @@ class Problem:
         rows = np.pad(wiring.scope_starts, (0, wiring.variable_count + 1), mode="edge")
         rows[-1] = len(ends)
         graph = sparse.csr_array((np.ones(len(ends)), ends, rows), shape=(source + 1, source + 1))
-        order = csgraph.breadth_first_order(graph, source, False, return_predecessors=False)
+        order = sparse.csgraph.breadth_first_order(graph, source, False, return_predecessors=False)
         return indices(order[order < wiring.factor_count])

@@ -4,7 +4,7 @@ import numpy as np
 
 from certify.model.arrays import Indices, indices, starts
 from certify.model.graph import Merge
-from certify.model.kernels import kernel
+from certify.model.kernels import light_kernel
 from certify.model.wiring import Wiring
 
 
@@ -55,7 +55,7 @@ def merge_wiring(wiring: Wiring, host: Indices) -> tuple[Wiring, Indices, Indice
     return merged, target, source
 
 
-@kernel
+@light_kernel
 def _hosts(
     scope_starts: Indices,
     edge_variable: Indices,
@@ -96,7 +96,7 @@ def _hosts(
     return host
 
 
-@kernel
+@light_kernel
 def _align(
     cardinalities: Indices,
     scope_starts: Indices,

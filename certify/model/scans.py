@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certify.model.arrays import Floats, Indices, Mask
-from certify.model.kernels import kernel
+from certify.model.kernels import light_kernel
 
 
-@kernel
+@light_kernel
 def first_malformed_factor(
     cardinalities: Indices,
     scope_starts: Indices,
@@ -38,7 +38,7 @@ def first_malformed_factor(
     return 0, 0
 
 
-@kernel
+@light_kernel
 def constant_tables(table_starts: Indices, entries: Floats) -> Mask:
     constant = np.ones(len(table_starts) - 1, np.bool_)
     for table in range(len(constant)):
@@ -49,7 +49,7 @@ def constant_tables(table_starts: Indices, entries: Floats) -> Mask:
     return constant
 
 
-@kernel
+@light_kernel
 def table_digests(table_starts: Indices, bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """A 64-bit digest of each table. The rule is part of the certificate format."""
     digests = np.zeros(len(table_starts) - 1, np.uint64)

@@ -5,7 +5,7 @@ import numpy as np
 from certify.model.arrays import Indices, Mask, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
-from certify.model.kernels import inlined, kernel
+from certify.model.kernels import inlined, light_kernel
 from certify.model.wiring import Wiring
 
 
@@ -71,7 +71,7 @@ def _is_live(entry: int, scope: Indices, state_starts: Indices, alive: Mask) -> 
     return True
 
 
-@kernel
+@light_kernel
 def _prune(
     state_starts: Indices,
     scope_starts: Indices,
@@ -124,7 +124,7 @@ def _prune(
     return -1
 
 
-@kernel
+@light_kernel
 def _gather(
     state_starts: Indices,
     scope_starts: Indices,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from certify.model.arrays import Indices, Mask, frozen, indices
-from certify.model.kernels import inlined, kernel
+from certify.model.kernels import inlined, light_kernel
 from certify.model.wiring import Wiring
 
 
@@ -34,7 +34,7 @@ def pendant_depth(wiring: Wiring, peeling: Peeling) -> int:
     return _depth(*ends, peeling.to_variable, wiring.variable_count, wiring.factor_count)
 
 
-@kernel
+@light_kernel
 def _depth(
     variable: Indices, factor: Indices, to_variable: Mask, variables: int, factors: int
 ) -> int:
@@ -50,7 +50,7 @@ def _depth(
     return deepest
 
 
-@kernel
+@light_kernel
 def _peel(
     scope_starts: Indices, edge_variable: Indices, edge_factor: Indices, variables: int
 ) -> tuple[Indices, Mask]:
@@ -84,7 +84,7 @@ def _find(parent: Indices, node: int) -> int:
     return node
 
 
-@kernel
+@light_kernel
 def _roots(edge_variable: Indices, edge_factor: Indices, variables: int) -> Indices:
     parent = np.empty(variables, np.int32)
     for variable in range(variables):

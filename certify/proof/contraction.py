@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from certify.model.arrays import Floats, Indices, Mask, positions, starts
-from certify.model.kernels import in_parallel, kernel
+from certify.model.kernels import in_parallel, light_kernel
 from certify.proof.certificate import Betas, Witness, field
 from certify.proof.core import Core
 from certify.proof.rounding import dot_up, up
@@ -36,7 +36,7 @@ class Gains:
         return (v > 0) & (self.spread(np.abs(v)) < v)
 
 
-@kernel
+@light_kernel
 def _passed_on(node: Indices, v: Floats) -> Floats:
     """The sum over a slot's fellows: those before it and those after it, without subtracting."""
     count = 0
@@ -52,7 +52,7 @@ def _passed_on(node: Indices, v: Floats) -> Floats:
     return others
 
 
-@kernel
+@light_kernel
 def _through_factors(
     start: int, stop: int, rows: Indices, columns: Indices, gains: Floats, v: Floats, image: Floats
 ) -> None:

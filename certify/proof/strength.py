@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from certify.model.arrays import Floats, Indices, Mask, indices, starts
-from certify.model.kernels import in_parallel, inlined, kernel, wide
+from certify.model.kernels import in_parallel, inlined, kernel, light_kernel, wide
 from certify.model.wiring import Wiring
 from certify.proof.rounding import EPSILON, Real, exp_down, tanh_up, up
 
@@ -55,7 +55,7 @@ def _arrays(wiring: Wiring) -> tuple[Indices, ...]:
     return wiring.table_starts, wiring.table_user, wiring.scope_starts, sizes
 
 
-@kernel
+@light_kernel
 def _cross_ratio(
     lower: Floats, upper: Floats, step_i: int, size_i: int, step_j: int, size_j: int, gain: Floats
 ) -> float:
@@ -99,7 +99,7 @@ def log_odds_ratio(lower: Floats, upper: Floats, first: Any) -> tuple[Real, Real
     return -least, most
 
 
-@kernel
+@light_kernel
 def _pair_omegas(
     start: int,
     stop: int,
@@ -177,7 +177,7 @@ def _enumerated(lower: Floats, upper: Floats, shape: Indices) -> float:
     return float(up(best + up(most - least) * (2 * (len(shape) + 1) ** 2 * EPSILON)))
 
 
-@kernel
+@light_kernel
 def _cross_ratios(
     start: int,
     stop: int,

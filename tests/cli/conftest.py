@@ -47,6 +47,8 @@ def command(capsys):
     def finish(line, *more):
         status = run([*line.split(), *map(str, more)])
         out, err = capsys.readouterr()
-        return Finished(status, out, err.replace("certify: compiling for this machine, once\n", ""))
+        return Finished(
+            status, out, err.replace("certify: compiling for this machine, only this once\n", "")
+        )
 
     return finish

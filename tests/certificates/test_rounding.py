@@ -130,6 +130,17 @@ def test_sigma_and_the_correlation_are_rounded_up(beta):
         assert arb(t) > (arb(beta) * arb(w) / 4).tanh()
 
 
+def test_the_logarithms_of_a_models_potentials_are_enclosed():
+    potentials = np.append(magnitudes(9), 0)
+    # The second variable keeps the state alive on which the zero lies.
+    table = np.column_stack([potentials, np.ones(len(potentials))])
+    sliced = slice_model(certify.FactorGraph.from_tables([((0, 1), table)]))
+    *bounds, zero = zip(potentials, sliced.lower[::2], sliced.upper[::2], strict=True)
+    assert zero == (0, -np.inf, -np.inf)
+    for potential, low, high in bounds:
+        assert arb(low) <= arb(potential).log() <= arb(high)
+
+
 def test_merged_logarithms_are_enclosed_when_they_cancel():
     rng = np.random.default_rng(7)
     large = rng.normal(size=(3, 3)) * 1e12

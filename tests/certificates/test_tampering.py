@@ -223,6 +223,27 @@ def test_no_allocation_of_zeros_and_ones_passes_on_two_cycles():
         assert_rejected(model, by_hand(model, part("convexity", allocation=allocation)), "fails")
 
 
+def test_a_convexity_allocation_whose_sums_round():
+    # Beside 2**60 the constant in 1 − A is lost, so every row and column seems to add up to 0.
+    model = build(spin_model([(0, 1)] * 3))
+    allocation = 2.0**60 * np.array([1, -1, 1, -1, -2, 2])
+    assert_rejected(model, by_hand(model, part("convexity", allocation=allocation)), "fails")
+
+
+@pytest.mark.parametrize(
+    ("kind", "limit"), [("heskes", math.log(4 / 3)), ("sharp", 4 * math.atanh(1 / 4))]
+)
+def test_the_rows_of_a_larger_factor_are_checked_to_their_limit(kind, limit):
+    # Each variable needs A = 2/3 from its three factors, so σ or t must stay below 1/4.
+    table = np.zeros((2, 2, 2))
+    table[1, 1] = 1
+    assert reference.omega(table) == 1
+    below, above = (build([((0, 1, 2), limit * k * table)] * 3) for k in (1 - 1e-9, 1 + 1e-9))
+    witness = uniform(kind, 9, 2 / 3 + 1e-14)
+    assert certify.verify(below, by_hand(below, witness)) == "unique"
+    assert_rejected(above, by_hand(above, witness), "fails")
+
+
 def test_a_positive_factor_off_the_loop_does_not_soften_it():
     model = build([*((pair, EQUALITY) for pair in ring(3)), *spin_model([(0, 3), *ring(2, 4)])])
     both = part("convexity", [0, 1], allocation=[1, 0] * 5)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from flint import arb, arb_mat, ctx
 from scipy.optimize import brentq
 
 import certify
@@ -132,11 +133,24 @@ def test_a_strong_loop_with_a_weak_chord(method, weak):
     assert_threshold(build(spin_model([(0, 1)] * 3, [1, 1, weak])), method, 1 / beta)
 
 
-@pytest.mark.parametrize("method", ["heskes", "sharp", "spectral"])
-def test_couplings_that_span_many_orders_of_magnitude(method):
-    pairs = [(0, 1), (0, 1), (1, 2), (2, 3), (3, 4), (4, 1), (3, 5), (5, 2)]
-    factors = spin_model(pairs, [15, 7, 0.01, 0.008, 0.03, 0.03, 200, 0.08])
-    assert_threshold(build(factors), method, REFERENCES[method](factors))
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("method", ["sharp", "spectral"])
+def test_couplings_that_span_many_orders_of_magnitude(method, solver):
+    pairs, couplings = [(0, 1), (0, 1), (1, 2), (2, 3), (2, 3)], [15, 7, 0.001, 0.1, 0.1]
+
+    def determinant(beta):
+        """Of the matrix H, in ball arithmetic, since its entries cancel in floating point."""
+        H = arb_mat(np.eye(4).tolist())
+        for (i, j), coupling in zip(pairs, couplings, strict=True):
+            t = (arb(beta) * coupling).tanh()
+            for a, b in ((i, j), (j, i)):
+                H[a, a] += t * t / (1 - t * t)
+                H[a, b] -= t / (1 - t * t)
+        return float(H.det())
+
+    with ctx.workprec(300):
+        expected = 1 / brentq(determinant, 1, 1.5)
+    assert_threshold(build(spin_model(pairs, couplings)), method, expected, solver=solver)
 
 
 @pytest.mark.parametrize("method", ["convexity", "heskes", "sharp", "spectral"])

@@ -74,7 +74,8 @@ def _search(task: Task, kind: str, resources_at: Callable[[float], Resources]) -
     margin = float(_surplus(core, allocation).min())
     allocation *= 1 - _RESERVE
     proved = core.everywhere((_surplus(core, allocation) > _RESERVE)[core.edge_variable])
-    prices *= core.spread(~proved)
+    refuted = ~proved if proved.all() else ~proved & (_deficit(core, resources, prices) > 0)
+    prices *= core.spread(refuted)
     culprits = worst_first(core, prices - 1e-4 * prices.max())
     return Attempt(
         task.monotone_parts(kind, proved, allocation=allocation),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from certify.conditions.contract import Task
-from certify.conditions.programs import solve, summing
+from certify.conditions.programs import program, solve, summing
 from certify.conditions.resources import Resources
 from certify.model.arrays import Floats, Indices, Mask, totals
 
@@ -46,7 +46,7 @@ class _Program:
             sides = [cp.multiply(cosine[first], gap), cp.multiply(strength[first], total)]
             resources.append(cp.SOC(2 - total, cp.vstack(sides), axis=0))
         conditions = [positivity, *resources, self.compensation]
-        self.problem = cp.Problem(cp.Maximize(cp.sum(margin)), conditions)
+        self.problem = program(cp.Maximize(cp.sum(margin)), conditions)
 
 
 def best_allocation(
@@ -66,9 +66,9 @@ def best_allocation(
         core.degrees[variables] - 1 - fixed,
     ]
     if len(limits.factor) > _REUSED_EDGES:
-        program = _Program(limits, over_variable, component, numbers)
-        solve(program.problem, task)
-        return _solution(program, limits, variables, core.wiring.variable_count)
+        fresh = _Program(limits, over_variable, component, numbers)
+        solve(fresh.problem, task)
+        return _solution(fresh, limits, variables, core.wiring.variable_count)
 
     shape = (limits.factor, limits.conic, core.edge_variable[free], variables, component)
     key = tuple(array.tobytes() for array in shape)
@@ -84,8 +84,8 @@ def best_allocation(
 
 
 def _solution(
-    program: _Program, limits: Resources, variables: Indices, count: int
+    solved: _Program, limits: Resources, variables: Indices, count: int
 ) -> tuple[Floats, Floats]:
     prices = np.zeros(count)
-    prices[variables] = np.maximum(np.asarray(program.compensation.dual_value), 0)
-    return limits.filled(np.maximum(np.asarray(program.A.value), 1e-300)), prices
+    prices[variables] = np.maximum(np.asarray(solved.compensation.dual_value), 0)
+    return limits.filled(np.maximum(np.asarray(solved.A.value), 1e-300)), prices

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from certify.conditions.deadline import Deadline
 from certify.conditions.weights import contraction_weights
@@ -13,9 +14,11 @@ from certify.proof.certificate import InvalidCertificate, Witness
 from certify.proof.contraction import Gains
 from certify.proof.existence import Argument, holds_fixed_point
 from certify.proof.folding import Folded
+from certify.proof.krawczyk import series_rows
 from certify.proof.messages import MessageEquations
 
 _INFLATIONS = 60
+_MOST_PRODUCTS = 1e9
 # Numbers of unknowns, and the entries a row up to which the Jacobian factorises sparsely.
 _SMALL, _DENSE, _LARGE, _THIN_ROW = 2500, 5000, 10_000, 16
 
@@ -66,8 +69,32 @@ def tight_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | Non
         for argument in _affordable(gains):
             if not deadline.passed() and holds_fixed_point(equations, bounds, argument):
                 return Box(equations.bp, bounds, argument)
+        if not _affordable(gains) and not deadline.passed():
+            return _by_two_steps(equations, point, defect, deadline)
     except InvalidCertificate:
         return _inflated(equations, point, 4 * defect, deadline)
+    return None
+
+
+def _by_two_steps(
+    equations: MessageEquations, point: Floats, defect: Floats, deadline: Deadline
+) -> Box | None:
+    """With many states, terms cancel in the square of the Jacobian that add up in its magnitude."""
+    matrix = equations.slope(np.stack([point, point])).centre
+    if matrix.nnz**2 / len(point) > _MOST_PRODUCTS:
+        return None
+    squared = sparse.vstack([abs(one - rows @ matrix) for _, rows, one in series_rows(matrix)])
+    floor = 100 * defect.max()
+    radius = np.full(len(point), floor)
+    for _ in range(300):
+        image = squared @ radius
+        if np.all(image + floor / 2 < radius):
+            bounds = np.stack([point - radius, point + radius])
+            holds = holds_fixed_point(equations, bounds, Argument.TWO_STEPS)
+            return Box(equations.bp, bounds, Argument.TWO_STEPS) if holds else None
+        if image.max() > 1e-6 or deadline.passed():
+            break
+        radius = image + floor
     return None
 
 
@@ -88,7 +115,7 @@ def wide_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None
 
 
 def _centred(folded: Folded, messages: Floats) -> tuple[MessageEquations, Floats]:
-    reference = likeliest_states(midpoint(folded), messages)
+    (reference,) = likeliest_states(midpoint(folded), messages)
     bp = BoxMap(folded, reference, logs=True)
     point, wiring = slots_of(bp, messages), folded.wiring
     loads = np.abs(bp.field_logs[0]) + totals(np.abs(point), bp.slot_state, len(bp.field_logs[0]))

@@ -123,7 +123,7 @@ class Hunt:
                 yield from ((self._descend, self.points[0] + way * direction) for way in (2, -2))
             if turn % 4 == 0:
                 yield self._descend, self._reinforced(noise)
-            elif turn % 4 == 1 or (self.drifts > self.tries / 3 and turn % 4 == 3):
+            elif turn % 8 == 5 or (self.drifts > self.tries / 3 and turn % 2):
                 # Where the minima have hard zeros, only saddle points may be left.
                 yield self.polish, rng.choice([0.1, 0.5, 1.5]) * messages_towards(model, noise)
             elif turn % 8 == 2 and turn // 8 + 2 <= state.max():

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from certify.conditions.contract import Attempt, Task, worst_first
-from certify.conditions.programs import solve, summing
+from certify.conditions.programs import program, solve, summing
 from certify.model.arrays import Floats, Mask
 from certify.proof.certificate import Betas
 from certify.proof.core import Core
@@ -48,7 +48,7 @@ def allocation_program(task: Task) -> tuple[Mask, Mask]:
     positivity = A >= 0
     resources = over_factor @ A <= 1
     compensation = over_variable @ A + shortfall >= core.degrees[variables] - 1
-    solve(cp.Problem(cp.Minimize(cp.sum(shortfall)), [positivity, resources, compensation]), task)
+    solve(program(cp.Minimize(cp.sum(shortfall)), [positivity, resources, compensation]), task)
 
     component = core.variable_component[variables]
     feasible = np.bincount(component, np.asarray(shortfall.value)) < 0.5

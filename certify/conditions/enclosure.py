@@ -8,7 +8,7 @@ from certify.conditions.contract import OUT_OF_TIME, Attempt, Task, worst_first
 from certify.conditions.narrowing import Narrowing
 from certify.conditions.weights import contraction_weights
 from certify.conditions.workspace import first_run, folded, likeliest_states, problem
-from certify.model.arrays import Mask, indices
+from certify.model.arrays import Mask
 from certify.proof.certificate import Part
 
 
@@ -23,7 +23,7 @@ def progress(task: Task) -> Progress:
     return Progress(Narrowing(task.shared(folded), reference))
 
 
-def enclosure(task: Task) -> Attempt:
+def enclosure(task: Task, frames: int = 4) -> Attempt:
     """Goes on from where an earlier call stopped. The checker will need as long as the sweeps."""
     core, state = task.core, task.shared(progress)
     deadline = task.deadline.share(0.55)
@@ -32,7 +32,11 @@ def enclosure(task: Task) -> Attempt:
     proved = np.zeros(core.component_count, dtype=np.bool_)
     parts: list[Part] = []
     margin, tested_width = None, np.inf
-    while not (proved.all() or state.stalled or deadline.passed()):
+    while not (proved.all() or deadline.passed()):
+        if state.stalled:
+            if (stronger := _stronger(task, state.narrowing, frames)) is None:
+                break
+            state.narrowing, state.stalled, tested_width = stronger, False, np.inf
         narrowing = state.narrowing
         narrowing.advance(deadline)
         state.stalled = not (narrowing.moving & ~proved[slot_component]).any()
@@ -46,18 +50,22 @@ def enclosure(task: Task) -> Attempt:
             new = holds & ~proved
             if new.any():
                 slots = new[slot_component]
-                witness = {
-                    "reference": narrowing.bp.reference[new[component]],
-                    "sweeps": indices([narrowing.sweeps]),
-                    "logarithmic": indices([narrowing.bp.logs]),
-                    "weights": weights[slots],
-                }
+                witness = {**narrowing.witness(new[component]), "weights": weights[slots]}
                 parts += task.parts("enclosure", new, witness)
                 margin = float(1 - np.max((gains.spread(weights) / weights)[slots]))
                 proved |= new
-        if state.stalled and not proved.all() and (roomier := narrowing.in_logarithms()):
-            state.narrowing, state.stalled, tested_width = roomier, False, np.inf
     return Attempt(parts, margin=margin) if proved.all() else _still_open(task, parts, proved)
+
+
+def _stronger(task: Task, stalled: Narrowing, most_frames: int) -> Narrowing | None:
+    """A fresh start with more range or more frames, where either may help."""
+    if roomier := stalled.in_logarithms():
+        return roomier
+    used, bp = len(stalled.frames), stalled.bp
+    if bp.all_binary or used >= min(most_frames, bp.wiring.cardinalities.max()):
+        return None
+    frames = likeliest_states(task.shared(problem), task.shared(first_run).messages, 2 * used)
+    return Narrowing(bp.folded, frames, bp.logs)
 
 
 def _still_open(task: Task, parts: list[Part], proved: Mask) -> Attempt:

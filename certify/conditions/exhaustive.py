@@ -98,9 +98,7 @@ def _settle(task: Task) -> list[Part]:
                 hunt.polish(_messages(equations, bp, box.mean(axis=0)), deadline)
         boxes = halves(boxes, widest, cuts[-1])
     witness = {
-        "reference": bp.reference,
-        "logarithmic": indices([bp.logs]),
-        "sweeps": indices([narrowing.sweeps]),
+        **narrowing.witness(np.ones(bp.wiring.variable_count, dtype=np.bool_)),
         "spins": indices([spins]),
         "lower": isolating[0],
         "upper": isolating[1],

@@ -3,9 +3,8 @@
 import numpy as np
 
 from certify.conditions.deadline import Deadline
-from certify.model.arrays import Floats, Indices, Mask, totals
-from certify.proof.boxes import BoxMap
-from certify.proof.enclosure import MAX_SWEEPS
+from certify.model.arrays import Floats, Indices, Mask, indices, totals
+from certify.proof.enclosure import MAX_SWEEPS, Enclosure
 from certify.proof.folding import Folded
 
 # Plain floats span about 1,400 nats.
@@ -13,10 +12,10 @@ _PLAIN_RANGE = 600.0
 _STALL = 2e-5
 
 
-class Narrowing:
+class Narrowing(Enclosure):
     """The box after `sweeps` sweeps, in bursts that grow with the work already done."""
 
-    def __init__(self, folded: Folded, reference: Indices, logs: bool | None = None) -> None:
+    def __init__(self, folded: Folded, frames: Indices, logs: bool | None = None) -> None:
         wiring = folded.wiring
         spans = _spans(folded.tables[0], wiring.table_starts)[wiring.table_of]
         fields = _spans(folded.fields[0], wiring.state_starts)
@@ -26,16 +25,13 @@ class Narrowing:
         )
         if logs is None:
             logs = bool(max(spans.max(initial=0), fields.max(initial=0)) > _PLAIN_RANGE)
-        self.bp = BoxMap(folded, reference, logs)
-        self.box = self.bp.everything()
+        super().__init__(folded, frames, logs)
         self.bounds = self.bp.log_bounds(self.box)
-        self.sweeps = 0
         self.moving: Mask = np.ones(self.bounds.shape[1], dtype=np.bool_)
 
     def advance(self, deadline: Deadline) -> None:
         for _ in range(min(2 + self.sweeps // 3, MAX_SWEEPS - self.sweeps)):
-            self.bp.sweep(self.box, intersect=True)
-            self.sweeps += 1
+            self.sweep()
             if deadline.passed():
                 break
         before, self.bounds = self.bounds, self.bp.log_bounds(self.box)
@@ -45,13 +41,21 @@ class Narrowing:
             np.abs(new - old).sum(axis=0) > _STALL * np.minimum(new[1] - new[0], 1) + 1e-12
         )
 
+    def witness(self, variables: Mask) -> dict[str, Indices]:
+        """What the checker needs to arrive at this box."""
+        return {
+            "reference": indices(self.frames[:, variables].ravel()),
+            "sweeps": indices([self.sweeps]),
+            "logarithmic": indices([self.bp.logs]),
+        }
+
     def in_logarithms(self) -> "Narrowing | None":
         """A fresh start with more range, if a lack of range may be why this one stalled."""
         if self.bp.logs or not self.may_overflow:
             return None
         finite = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
         crowded = totals(finite.max(axis=0), self.bp.slot_state).max() > _PLAIN_RANGE / 3
-        return Narrowing(self.bp.folded, self.bp.reference, True) if crowded else None
+        return Narrowing(self.bp.folded, self.frames, True) if crowded else None
 
 
 def _spans(lower: Floats, offsets: Indices) -> Floats:

@@ -1,6 +1,6 @@
 """Running a cvxpy program with a named solver."""
 
-import warnings
+from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -35,24 +35,45 @@ def solver_name(solver: str) -> str:
     return name
 
 
-def solve(program: "cvxpy.Problem", task: Task) -> None:
-    """Fills in the program's variables. Inaccuracy is no failure, since the checker decides."""
+@cache
+def _quiet_problem() -> Any:
+    import cvxpy
+
+    class QuietProblem(cvxpy.Problem):
+        """Gives no warning of an inaccurate solution, since the checker decides anyway.
+
+        Filtering the warning instead would change global state from a thread.
+        """
+
+        def unpack_results(self, solution: Any, chain: Any, inverse_data: Any) -> None:
+            solution = chain.invert(solution, inverse_data)
+            if solution.status not in cvxpy.settings.SOLUTION_PRESENT:
+                raise cvxpy.SolverError(f"its status is {solution.status}")
+            self.unpack(solution)
+
+    return QuietProblem
+
+
+def program(objective: Any, conditions: list[Any]) -> Any:
+    return _quiet_problem()(objective, conditions)
+
+
+def solve(problem: "cvxpy.Problem", task: Task) -> None:
+    """Fills in the problem's variables, or raises `SolverFailure`."""
     import cvxpy
 
     options = dict(_OPTIONS[task.solver])
     if task.solver == "clarabel":
         options["time_limit"] = task.deadline.remaining
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            program.solve(solver=task.solver.upper(), **options)
+        problem.solve(solver=task.solver.upper(), **options)
     except cvxpy.SolverError as error:
         raise SolverFailure(f"the solver {task.solver} failed: {error}") from None
     if task.deadline.passed():
         raise SolverFailure(OUT_OF_TIME)
-    values = [variable.value for variable in program.variables()]
+    values = [variable.value for variable in problem.variables()]
     if any(value is None or not np.isfinite(value).all() for value in values):
-        raise SolverFailure(f"the solver {task.solver} failed with status {program.status}")
+        raise SolverFailure(f"the solver {task.solver} failed with status {problem.status}")
 
 
 def summing(groups: Indices) -> tuple[sparse.csr_array, Indices]:

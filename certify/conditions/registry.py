@@ -1,6 +1,7 @@
 """The methods, and the order in which `auto` tries them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -74,10 +75,10 @@ SCHEDULES = {
     "auto": [
         Stage("convexity", single_loops, ANY),
         Stage("spectral", spectral, ANY, 0.5),
-        Stage("enclosure", enclosure, ANY, 0.1),
+        Stage("enclosure", partial(enclosure, frames=1), ANY, 0.1),
         Stage("signed", signed, BINARY, 0.3),
         Stage("multiple", multiple(8), ANY, 0.3),
-        Stage("enclosure", enclosure, ANY, 0.5),
+        Stage("enclosure", enclosure, ANY, 0.6),
         Stage("sharp", sharp, HIGHER_ORDER, 0.1),
         Stage("multiple", multiple(30), ANY, 0.5),
         Stage("exhaustive", exhaustive, ANY, 0.8),
@@ -91,7 +92,7 @@ MONOTONE = ("convexity", "heskes", "tatikonda-jordan", "heskes-simple", "sharp",
 # Methods that can prove uniqueness on an interval of temperatures, cheapest first.
 ON_INTERVALS = [
     Stage("signed", signed, BINARY, 0.5),
-    Stage("enclosure", enclosure, ANY),
+    Stage("enclosure", partial(enclosure, frames=1), ANY),
     Stage("exhaustive", exhaustive, ANY),
 ]
 BRIEF_HUNT = [Stage("multiple", multiple(10), ANY), _COMPLETE]

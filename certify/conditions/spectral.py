@@ -20,7 +20,7 @@ def spectral(task: Task) -> Attempt:
     core = task.core
     if core.pairwise.all() and core.positive.all():
         laplacian = DeformedLaplacian(core, task.betas.high)
-        if laplacian.t.max() < 1 - 1e-9:
+        if laplacian.t.max() < 1 - 1e-5:
             return _on_variables(task, laplacian)
     gains = spectral_gains(core, task.betas.high)
     weights, proved = contraction_weights(gains, core.edge_component, task.deadline)

@@ -47,16 +47,17 @@ def guaranteed_sweeps(
 def _on_loops(core: Core, betas: Betas, part: Part, tolerance: float) -> float:
     deadline = Deadline.after(_SECONDS)
     if part.kind == "enclosure":
-        bp, box = replay(core, part.betas, part.witness)
-        sweeps = int(part.witness["sweeps"][0])
+        enclosure = replay(core, part.betas, part.witness)
+        bp, box, work = enclosure.bp, enclosure.box, enclosure.bp.work * len(enclosure.frames) ** 2
         # The certificate stops as soon as BP contracts at all. A smaller box has a better rate.
-        for _ in range(min(10 * sweeps + 200, _FOLLOWING_WORK // bp.work)):
+        for _ in range(min(10 * enclosure.sweeps + 200, _FOLLOWING_WORK // work)):
             if np.ptp(bp.log_bounds(box), axis=0).max() < max(tolerance, 1e-8):
                 break
-            bp.sweep(box, intersect=True)
-            sweeps += 1
+            enclosure.sweep()
         lower, upper = bp.log_bounds(box)
-        return sweeps + _until(tolerance, up(upper - lower), bp.gains(box), part.witness["weights"])
+        return enclosure.sweeps + _until(
+            tolerance, up(upper - lower), bp.gains(box), part.witness["weights"]
+        )
     gains = spectral_gains(core, betas.high)
     weights = part.witness.get("weights")
     if weights is None:

@@ -1,7 +1,5 @@
 """Finding weights v > 0 with Mv < v, for any matrix of gains."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 
@@ -61,7 +59,7 @@ def _expands(gains: Gains, weights: Floats, image: Floats, count: int) -> bool:
 
 def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) -> Floats:
     """v with (I − M)v = target, with the nodes' totals as further unknowns to keep it sparse."""
-    from scipy.sparse.linalg import MatrixRankWarning, bicgstab, spsolve
+    from scipy.sparse.linalg import bicgstab, splu
 
     factors = gains.factors[slots][:, slots]
     nodes = np.unique(gains.node[slots], return_inverse=True)[1]
@@ -74,10 +72,11 @@ def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) ->
         format="csc",
     )
     right = np.concatenate([target, np.zeros(totals.shape[0])])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", MatrixRankWarning)
-        if system.nnz <= _MAX_FACTORISED:
-            return np.asarray(spsolve(system, right)[: len(slots)])
+    if system.nnz <= _MAX_FACTORISED:
+        try:
+            return np.asarray(splu(system).solve(right)[: len(slots)])
+        except RuntimeError:  # It is singular.
+            return target
     solution = np.zeros(len(right))
     for _ in range(10):
         solution, unfinished = bicgstab(system, right, solution, rtol=1e-12, maxiter=200)

@@ -37,10 +37,16 @@ def _short_run(model: Problem, deadline: Deadline) -> Run:
     return propagate(model, step=0.7, max_sweeps=200, tolerance=1e-4, stop=stop)
 
 
-def likeliest_states(model: Problem, messages: Floats) -> Indices:
-    beliefs, state_starts = node_beliefs(model, messages), model.wiring.state_starts
-    variable = owners(state_starts)
-    best = np.maximum.reduceat(beliefs, state_starts[:-1])[variable]
-    states = np.arange(len(beliefs)) - state_starts[variable]
-    first = np.minimum.reduceat(np.where(beliefs == best, states, len(beliefs)), state_starts[:-1])
-    return indices(first % model.wiring.cardinalities)
+def likeliest_states(model: Problem, messages: Floats, count: int = 1) -> Indices:
+    """A row of each variable's likeliest state, then a row of the runners-up, and so on."""
+    wiring, beliefs = model.wiring, node_beliefs(model, messages)
+    firsts, variable = wiring.state_starts[:-1], owners(wiring.state_starts)
+    states = np.arange(len(beliefs)) - firsts[variable]
+    rows = []
+    for _ in range(count):
+        best = beliefs == np.maximum.reduceat(beliefs, firsts)[variable]
+        rows.append(
+            np.minimum.reduceat(np.where(best, states, len(beliefs)), firsts) % wiring.cardinalities
+        )
+        beliefs[firsts + rows[-1]] = -np.inf
+    return indices(rows)

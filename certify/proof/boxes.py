@@ -8,7 +8,7 @@ from scipy import sparse
 from certify.model.arrays import Floats, Indices, Mask, indices, owners, starts, totals
 from certify.model.kernels import in_parallel
 from certify.model.wiring import Wiring
-from certify.proof.certificate import InvalidCertificate, Witness, field
+from certify.proof.certificate import InvalidCertificate
 from certify.proof.contraction import Gains
 from certify.proof.derivative import bound_derivatives, normalise_runs
 from certify.proof.dinkelbach import bound_general_factors
@@ -66,6 +66,7 @@ class BoxMap:
         work = 2.0 * sizes[wiring.table_of] * wiring.arities
         self.work = int(work.sum())
         binary = np.diff(wiring.message_starts[wiring.scope_starts]) == 2 * wiring.arities
+        self.all_binary = bool(binary.all())
         kinds = (
             (bound_binary_pairs, binary & (wiring.arities == 2)),
             (bound_binary_factors, binary & (wiring.arities > 2)),
@@ -98,16 +99,24 @@ class BoxMap:
         slots = box[:, self.is_slot]
         return slots if self.logs else np.stack([log_down(slots[0]), log_up(slots[1])])
 
-    def _update_cavities(self, box: Floats) -> None:
+    def bound_cavities(self, box: Floats) -> None:
         arrays = (*self._at_variables, box, self._cavities, self.logs)
         in_parallel(bound_cavities, self.wiring.variable_count, 2 * box.size, *arrays)
 
     def sweep(self, box: Floats, *, intersect: bool) -> None:
         """Replaces `box` by one that holds its image, or intersects it with that."""
-        self._update_cavities(box)
-        arrays = (*self._at_factors, self._cavities, box, self.logs, intersect, self._largest)
+        self.bound_cavities(box)
+        self.bound_messages(box, self, intersect=intersect)
+
+    def bound_messages(self, box: Floats, source: "BoxMap", *, intersect: bool = True) -> None:
+        """The second half of a sweep, from the cavities that `source` last bounded.
+
+        A source with other reference states is of use only to factors that are not all binary.
+        """
+        arrays = (*self._at_factors, source._cavities, box, self.logs, intersect, self._largest)
         for loop, factors, work in self._groups:
-            in_parallel(loop, len(factors), work, factors, *arrays)
+            if source is self or loop is bound_general_factors:
+                in_parallel(loop, len(factors), work, factors, *arrays)
 
     @cached_property
     def slot_state(self) -> Indices:
@@ -140,7 +149,7 @@ class BoxMap:
             raise InvalidCertificate(f"BP's Jacobian has more than {MAX_DERIVATIVES:,} entries")
         rows = starts(lengths.astype(np.int32))
         columns, bounds = np.empty(rows[-1], dtype=np.int32), np.empty((2, rows[-1]))
-        self._update_cavities(box)
+        self.bound_cavities(box)
         arrays = (
             *self._at_factors,
             self._cavities,
@@ -159,10 +168,3 @@ class BoxMap:
         sizes = np.maximum(-bounds[0], bounds[1])
         matrix = sparse.csr_array((sizes, columns, rows), shape=(len(rows) - 1,) * 2)
         return Gains(matrix, self.slot_state)
-
-
-def box_map(folded: Folded, witness: Witness, prefix: str = "") -> BoxMap:
-    """The map with the reference states and the arithmetic that a witness names."""
-    reference = field(witness, f"{prefix}reference", np.int32, folded.wiring.variable_count)
-    (logs,) = field(witness, f"{prefix}logarithmic", np.int32, 1)
-    return BoxMap(folded, reference, bool(logs))

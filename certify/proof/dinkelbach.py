@@ -3,7 +3,7 @@
 import numpy as np
 
 from certify.model.arrays import Floats, Indices
-from certify.model.kernels import inlined, kernel, unsigned, wide
+from certify.model.kernels import inlined, kernel, unsigned
 from certify.proof.arithmetic import (
     one,
     over_down,
@@ -41,19 +41,38 @@ def bound_general_factors(
     for factor in factors[start:stop]:
         first, last = scope_starts[factor], scope_starts[factor + 1]
         _narrowest_first(message_starts, first, last, cavities, logs, order, steps, widths)
-        axes = order[: last - first]
         for edge in range(first, last):
             count = _list_offsets(message_starts, first, last, edge, order, steps, offsets)
-            others, at = offsets[:count], message_starts[edge]
+            at = message_starts[edge]
             r = firsts[factor] + edge_reference[edge] * steps[edge - first]
             for state in range(message_starts[edge + 1] - at):
                 a = firsts[factor] + state * steps[edge - first]
                 if a == r:
                     continue
-                shared = (tables, others, axes, wide(edge), message_starts, cavities, sums, logs)
-                high = _least_ratio(a, r, box[1, at + state], *shared)
-                inverse = _least_ratio(r, a, over_up(one(logs), box[0, at + state], logs), *shared)
-                store(box, at + state, over_down(one(logs), inverse, logs), high, intersect)
+                low, high = box[0, at + state], box[1, at + state]
+                for inverse in (False, True):
+                    top, bottom = (r, a) if inverse else (a, r)
+                    hint = over_up(one(logs), low, logs) if inverse else high
+                    bound = _least_ratio(
+                        top,
+                        bottom,
+                        hint,
+                        intersect,
+                        tables,
+                        offsets,
+                        count,
+                        order,
+                        last - first,
+                        edge,
+                        message_starts,
+                        cavities,
+                        sums,
+                        logs,
+                    )
+                    low, high = (
+                        (over_down(one(logs), bound, logs), high) if inverse else (low, bound)
+                    )
+                store(box, at + state, low, high, intersect)
 
 
 @inlined
@@ -104,14 +123,17 @@ def _list_offsets(
     return count
 
 
-@kernel
+@inlined
 def _least_ratio(
     top: int,
     bottom: int,
     hint: float,
+    only_below_hint: bool,
     tables: Floats,
     offsets: Indices,
+    terms: int,
     order: Indices,
+    arity: int,
     skipped: int,
     message_starts: Indices,
     cavities: Floats,
@@ -123,18 +145,19 @@ def _least_ratio(
     Each pass tests one λ by summing out one variable at a time. A pair (p, q) in `sums` stands
     for the upper bound p − λq. A pass that fails proposes the next λ, as Dinkelbach's does.
     """
-    best, slack = np.inf, 8 * EPSILON * len(order)
+    best, slack = np.inf, 8 * EPSILON * arity
     ratio = hint if hint < np.inf else zero(logs)
     for attempt in range(_PASSES):
-        count, unbounded, needed = len(offsets), False, zero(logs)
+        count, unbounded, needed = terms, False, zero(logs)
         for place in range(count):
-            sums[0, place] = tables[1, unsigned(top + offsets[place])]
-            sums[1, place] = tables[0, unsigned(bottom + offsets[place])]
-        for edge in order:
+            sums[0, unsigned(place)] = tables[1, unsigned(top + offsets[unsigned(place)])]
+            sums[1, unsigned(place)] = tables[0, unsigned(bottom + offsets[unsigned(place)])]
+        for axis in range(arity):
+            edge = order[unsigned(axis)]
             if edge == skipped or unbounded:
                 continue
             at, states = message_starts[edge], message_starts[edge + 1] - message_starts[edge]
-            count //= states
+            count = 1 if count == states else count // states
             for place in range(count):
                 p_total = q_total = zero(logs)
                 for state in range(states):
@@ -148,13 +171,15 @@ def _least_ratio(
                         unbounded, needed = True, max(needed, over_up(p, q, logs))
                     p_total = plus_up(p_total, times_up(p, weight, logs), logs)
                     q_total = plus_down(q_total, times_down(q, weight, logs), logs)
-                sums[0, place], sums[1, place] = p_total, q_total
+                sums[0, unsigned(place)], sums[1, unsigned(place)] = p_total, q_total
         p, q = sums[0, 0], sums[1, 0]
         holds = not unbounded and p <= times_down(ratio, q, logs)
         if holds:
             best = min(best, ratio)
             if attempt:
                 break
+        elif only_below_hint and ratio == hint:
+            break
         if not unbounded:
             needed = zero(logs) if p == zero(logs) else over_up(p, q, logs)
         if not holds:

@@ -89,7 +89,8 @@ def halves(boxes: Floats, axes: Indices, cuts: Floats) -> Floats:
 def check_exhaustive(core: Core, betas: Betas, witness: Witness) -> Mask:
     """Replays the tree level by level."""
     (spins,) = field(witness, "spins", np.int32, 1)
-    equations, root = root_box(*replay(core, betas, witness), bool(spins))
+    enclosure = replay(core, betas, witness)
+    equations, root = root_box(enclosure.bp, enclosure.box, bool(spins))
     ends = [field(witness, end, np.float64, equations.size) for end in ("lower", "upper")]
     isolating = np.stack(ends)
     axes = field(witness, "axes", np.int32)

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from certify.model.arrays import Floats, Mask
-from certify.proof.boxes import BoxMap, box_map
+from certify.proof.boxes import BoxMap
 from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
 from certify.proof.core import Core
 from certify.proof.folding import Folded, fold
@@ -22,6 +22,7 @@ class Argument(IntEnum):
     BROUWER = 0
     KRAWCZYK = 1
     SINGULAR_VALUE = 2
+    TWO_STEPS = 3
 
 
 def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -> bool:
@@ -33,6 +34,8 @@ def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -
     centre = Ball.around(*box).centre
     if argument == Argument.KRAWCZYK and equations.size <= MAX_KRAWCZYK_SIZE:
         return holds_one_zero(box, equations.value(centre), equations.slope(box))
+    if argument == Argument.TWO_STEPS:
+        return holds_one_zero(box, equations.value(centre), equations.slope(box), two_steps=True)
     if argument == Argument.SINGULAR_VALUE:
         return holds_a_zero(box, equations.value(centre), equations.slope(box))
     return False
@@ -51,7 +54,9 @@ def are_disjoint(first: BoxMap, first_box: Floats, second: BoxMap, second_box: F
 
 
 def read_box(folded: Folded, witness: Witness, name: str) -> tuple[BoxMap, Floats]:
-    bp = box_map(folded, witness, f"{name}.")
+    reference = field(witness, f"{name}.reference", np.int32, folded.wiring.variable_count)
+    (logs,) = field(witness, f"{name}.logarithmic", np.int32, 1)
+    bp = BoxMap(folded, reference, bool(logs))
     size = len(bp.slot_state)
     ends = [field(witness, f"{name}.{end}", np.float64, size) for end in ("lower", "upper")]
     return bp, np.stack(ends)

@@ -1,6 +1,6 @@
 """Locating the zeros of a function F from bounds on its value and its Jacobian."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Ball(NamedTuple):
 
 
 def krawczyk(
-    inverse: Floats, identity: Any, centre: Floats, radius: Floats, value: Ball, slope: Ball
+    inverse: Any, identity: Any, centre: Floats, radius: Floats, value: Ball, slope: Ball
 ) -> tuple[Floats, Floats]:
     """Bounds on c − R F(c) + (I − R F'(X))(X − c), which holds every zero of F in X = c ± radius.
 
@@ -40,45 +40,55 @@ def krawczyk(
     magnitude = up(dot_up(abs(slope.centre) @ radius, size) + np.abs(value.centre))
     doubt = up(dot_up(slope.radius @ radius, size) + value.radius)
     doubt = up(doubt + up(magnitude * (size * EPSILON)))
-    defect = up(np.abs(identity - inverse @ slope.centre))
-    spread = up(dot_up(defect @ radius, size) + dot_up(np.abs(inverse) @ doubt, size))
+    defect = abs(identity - inverse @ slope.centre)  # The extra term below covers its rounding.
+    spread = up(dot_up(defect @ radius, size + 1) + dot_up(abs(inverse) @ doubt, size))
     # The last term covers products that underflow.
     spread = up(spread + 1e-290 * (1 + radius.max(axis=-2, keepdims=True)))
     step = inverse @ value.centre
     return down(down(centre - step) - spread), up(up(centre - step) + spread)
 
 
-def holds_one_zero(box: Floats, value: Ball, slope: Ball) -> bool:
-    """Krawczyk's test, for F at the box's centre and a sparse F' throughout the box."""
+def holds_one_zero(box: Floats, value: Ball, slope: Ball, *, two_steps: bool = False) -> bool:
+    """Krawczyk's test, for F at the box's centre and a sparse F' throughout the box.
+
+    R is the inverse of F' or, with `two_steps`, the sparse 2I − F'.
+    """
     if not np.all(box[0] < box[1]):
         return False
     centre, radius = (column[:, None] for column in Ball.around(*box))
     value = Ball(value.centre[:, None], value.radius[:, None])
-    size = len(centre)
-    height = max(1, _BLOCK_ENTRIES // size)
     try:
-        inverse_rows = _inverse_rows(slope.centre)
-    except (RuntimeError, np.linalg.LinAlgError):
+        for rows, inverse, identity in (series_rows if two_steps else _inverse_rows)(slope.centre):
+            lower, upper = krawczyk(inverse, identity, centre[rows], radius, value, slope)
+            if not np.all((box[0, rows] < lower[:, 0]) & (upper[:, 0] < box[1, rows])):
+                return False
+    except (RuntimeError, np.linalg.LinAlgError):  # The matrix is singular.
         return False
-    for first in range(0, size, height):
-        rows = slice(first, min(first + height, size))
-        identity = np.eye(rows.stop - first, size, first)
-        lower, upper = krawczyk(inverse_rows(rows), identity, centre[rows], radius, value, slope)
-        if not np.all((box[0, rows] < lower[:, 0]) & (upper[:, 0] < box[1, rows])):
-            return False
     return True
 
 
-def _inverse_rows(matrix: sparse.csr_array) -> Callable[[slice], Floats]:
-    """Rows of an approximate inverse, a block at a time. Nothing rests on their accuracy."""
+def _inverse_rows(matrix: sparse.csr_array) -> Iterator[tuple[slice, Any, Any]]:
+    """Blocks of rows of R and of the identity. Nothing rests on the accuracy of R."""
     from scipy.sparse.linalg import splu
 
     size = matrix.shape[0]
-    if size <= _DENSE_SIZE and matrix.nnz > _DENSE_ROW * size:
-        inverse = np.linalg.inv(matrix.toarray())
-        return lambda rows: inverse[rows]
-    factors = splu(sparse.csc_array(matrix.T))
-    return lambda rows: factors.solve(np.eye(size, rows.stop - rows.start, -rows.start)).T
+    dense = size <= _DENSE_SIZE and matrix.nnz > _DENSE_ROW * size
+    solved: Any = np.linalg.inv(matrix.toarray()) if dense else splu(sparse.csc_array(matrix.T))
+    for rows in _blocks(size, size):
+        identity = np.eye(rows.stop - rows.start, size, rows.start)
+        yield rows, solved[rows] if dense else solved.solve(identity.T).T, identity
+
+
+def series_rows(matrix: sparse.csr_array) -> Iterator[tuple[slice, Any, Any]]:
+    size = matrix.shape[0]
+    identity = sparse.eye_array(size, format="csr")
+    for rows in _blocks(size, matrix.nnz // size):
+        yield rows, 2 * identity[rows] - matrix[rows], identity[rows]
+
+
+def _blocks(size: int, row_entries: int) -> list[slice]:
+    height = max(1, _BLOCK_ENTRIES // max(row_entries, 1))
+    return [slice(first, min(first + height, size)) for first in range(0, size, height)]
 
 
 def holds_a_zero(box: Floats, value: Ball, slope: Ball) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import certify
-from certify.proof.boxes import BoxMap
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
+from certify.proof.enclosure import Enclosure
 from certify.proof.folding import fold
 from tests.strong_conditions.models import FAMILIES, random_sample
 from tests.strong_conditions.reference import Reference
@@ -42,18 +42,42 @@ def test_the_box_holds_every_fixed_point(family):
             continue
         with np.errstate(all="ignore"):
             folded = fold(core, Betas.at(sample.temperature))
-            bp = BoxMap(folded, rng.integers(folded.wiring.cardinalities), logs=seed % 2 == 0)
-            box = bp.everything()
-            for _ in range(30):
-                bp.sweep(box, intersect=True)
-            lower, upper = bp.log_bounds(box)
+            frames = rng.integers(np.tile(folded.wiring.cardinalities, (1 + seed % 3, 1)))
+            enclosure = Enclosure(folded, frames, logs=seed % 2 == 0)
+            for _ in range(20):
+                enclosure.sweep()
+            lower, upper = enclosure.bp.log_bounds(enclosure.box)
         for point in points:
-            slots = reference.slots(point, core, bp.reference)
+            slots = reference.slots(point, core, frames[0])
             assert np.all((lower - 1e-7 <= slots) & (slots <= upper + 1e-7)), seed
         points_seen += len(points)
         boxes_closed += np.all(upper - lower < 1e-3)
     assert points_seen > 0.7 * MODELS_A_FAMILY
     assert boxes_closed > 0.2 * MODELS_A_FAMILY
+
+
+@pytest.mark.parametrize("family", ["mixed", "zeros", "extreme"])
+@np.errstate(all="ignore")
+def test_the_box_holds_the_iterates_of_bp_from_any_start(family):
+    rng, followed = np.random.default_rng(1), 0
+    for seed, (sample, model, reference, _) in enumerate(solved(family)[:60]):
+        core = Checker(model).core
+        if not core.component_count:
+            continue
+        folded = fold(core, Betas.at(sample.temperature))
+        frames = rng.integers(np.tile(folded.wiring.cardinalities, (3, 1)))
+        enclosure, messages = Enclosure(folded, frames, seed % 2 == 0), reference.starts(8, 100.0)
+        # The pendant trees, which the box takes as settled, are at most three factors deep.
+        for _ in range(3):
+            messages = reference.sweep(messages)
+        for _ in range(5):
+            enclosure.sweep()
+            messages = reference.sweep(messages)
+            lower, upper = enclosure.bp.log_bounds(enclosure.box)
+            slots = np.array([reference.slots(run, core, frames[0]) for run in messages])
+            assert np.all((lower - 1e-7 <= slots) & (slots <= upper + 1e-7)), seed
+        followed += 1
+    assert followed > 40
 
 
 @EACH_FAMILY

@@ -111,7 +111,7 @@ def test_damage_to_any_array(kind, damage):
         *product(["enclosure", "exhaustive"], ["reference"], [-1, 2]),
         *product(["signed"], ["shares"], [0.0, -0.3, 0.34, 1.7e308]),
         *product(["exhaustive"], ["lower", "upper"], [-1.7e308, 1.7e308]),
-        *product(["multiple", "fixed-point"], ["first.argument", "first.reference"], [-1, 3]),
+        *product(["multiple", "fixed-point"], ["first.argument", "first.reference"], [-1, 99]),
         *product(["multiple", "fixed-point"], ["first.lower"], [1.7e308]),
         *product(["multiple", "fixed-point"], ["first.upper"], [-1.7e308]),
     ],
@@ -180,6 +180,20 @@ def test_a_stable_fixed_point_does_not_make_an_enclosure(sweeps, logarithmic):
     forged = with_claim(certificate, fingerprint=fingerprint(strong))
     arrays = {"sweeps": np.int32([sweeps]), "logarithmic": np.int32([logarithmic])}
     assert_rejected(strong, with_witness(forged, arrays), match="enclosure proof fails")
+
+
+def test_more_frames_do_not_help_a_false_claim_and_their_number_is_limited():
+    weak, strong = potts(3.0), potts(3.9)
+    certificate = certify.check(weak, "enclosure").certificate
+
+    def with_frames(count):
+        frames = np.arange(count, dtype=np.int32).repeat(4) % 3
+        return with_witness(certificate, {"reference": frames, "sweeps": np.int32([300])})
+
+    assert certify.verify(weak, with_frames(3)) == "unique"
+    forged = with_claim(with_frames(3), fingerprint=fingerprint(strong))
+    assert_rejected(strong, forged, match="enclosure proof fails")
+    assert_rejected(weak, with_frames(9), match="reference states")
 
 
 @pytest.mark.parametrize("kind", ["multiple", "fixed-point"])

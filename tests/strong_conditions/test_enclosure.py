@@ -1,5 +1,7 @@
 """The method `enclosure`, and the bounds and sweep counts that come with it."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -94,6 +96,16 @@ def test_belief_bounds_are_exact_on_a_tree_with_dead_and_observed_states():
     exact = {"a": joint.sum(axis=1), "b": joint.sum(axis=0), "c": [0, 1], "d": [0.25] * 4}
     for variable, beliefs in exact.items():
         np.testing.assert_allclose(bounds[variable], [beliefs, beliefs], rtol=1e-12)
+
+
+def test_belief_bounds_close_wherever_the_enclosure_does():
+    # With four states one box stalls here, and it takes several frames to close it.
+    rng = np.random.default_rng(0)
+    pairs = combinations(range(4), 2)
+    factors = [(pair, 0.6 * rng.normal(size=(4, 4)) + 1.5 * np.eye(4)) for pair in pairs]
+    result = certify.check(from_tables(factors, log=True), "enclosure")
+    assert result.verdict == "unique"
+    assert max(np.ptp(bounds, axis=0).max() for bounds in result.belief_bounds.values()) < 1e-6
 
 
 def chain(first, length):

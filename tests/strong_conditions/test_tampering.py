@@ -374,3 +374,21 @@ def test_proofs_for_positive_spins_are_refused_on_hard_zeros(kind):
     certificate = certify.check(from_tables(on_edges(K4, coupling(0.1))), kind).certificate
     model = from_tables(on_edges(K4, EQUAL))
     assert_rejected(model, with_claim(certificate, fingerprint=fingerprint(model)))
+
+
+def test_signed_must_hold_at_both_ends_of_its_interval():
+    # These shares suffice throughout, but uniqueness ends at 1/T = 0.3466.
+    model = certify.torus(4)
+    certificate = by_hand(model, "unique", ([0], "signed", {"shares": np.full(64, 0.24)}))
+    assert certify.verify(model, stretched(certificate, Betas(0.2, 0.25)), 4.5) == "unique"
+    assert_rejected(model, stretched(certificate, Betas(0.2, 0.36)), 4.5, "signed proof fails")
+
+
+def test_a_multiple_part_is_about_one_component():
+    model = twins(1.0, 1.0)
+    first, second = (
+        box(name, ratio, Argument.BROUWER, spins=8, slots=24)
+        for name, ratio in (("first", MAGNETISED), ("second", -MAGNETISED))
+    )
+    forged = by_hand(model, "multiple", ([0, 1], "multiple", first | second))
+    assert_rejected(model, forged, match="multiple proof fails")

@@ -131,7 +131,7 @@ class _Search:
                 self.reason = "the search goes no colder"
                 return
             step = min(step, gap / 2)
-            least = max(reached * self.tolerance / 64, min(gap, reached / 50) / _CRAWL)
+            least = max(reached * self.tolerance / 64, min(gap, reached / 2) / _CRAWL)
             if step < (least or typical / 1000):
                 return
             self.extend(Betas(reached, reached + step), stages, deadline.share(0.1))

@@ -22,6 +22,7 @@ from certify.proof.spins import spin_equations
 _SETTLED = 1e-9
 _DISTINCT = 1e-5
 _MOST_RESTLESS = 6
+_LARGE_SWEEP = 30_000
 
 
 class Hunt:
@@ -90,6 +91,9 @@ class Hunt:
             self.restless.append(run.messages)
         if self.spins is not None:
             return self.polish(relaxed(model, self.spins, start, deadline), deadline)
+        # On a large model one double loop costs as much as dozens of other starts.
+        if model.sweep_work > _LARGE_SWEEP and self.tries <= (30 if self.points else 4):
+            return False
         return self._keep(double_loop(model, start, max_sweeps=4000, tolerance=1e-11, stop=stop))
 
     def _keep(self, run: Run) -> bool:
@@ -128,10 +132,10 @@ class Hunt:
                 yield self.polish, rng.choice([0.1, 0.5, 1.5]) * messages_towards(model, noise)
             elif turn % 8 == 2 and turn // 8 + 2 <= state.max():
                 yield self._descend, messages_towards(model, depth * (state == turn // 8 + 2))
-            elif turn % 4 == 3 and self.points:
+            elif turn % 2 and self.points:
                 # Shake part of a known fixed point, and leave the rest to hold it together.
                 beliefs = node_beliefs(model, self.points[rng.integers(len(self.points))])
-                shaken = rng.random(wiring.variable_count) < rng.random()
+                shaken = rng.random(wiring.variable_count) < 0.05 ** rng.random()
                 guess = np.where(shaken.repeat(wiring.cardinalities), depth * noise, beliefs)
                 yield self._descend, messages_towards(model, guess)
             else:

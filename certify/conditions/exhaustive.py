@@ -1,5 +1,7 @@
 """Branch and prune: rules out every fixed point but one, or comes across a second."""
 
+import math
+
 import numpy as np
 
 from certify.conditions.boxing import messages_of, slots_of
@@ -34,12 +36,12 @@ class _Unsettled(Exception):
     """The message says why branching cannot settle a component."""
 
 
-def exhaustive(task: Task) -> Attempt:
+def exhaustive(task: Task, most_boxes: float = math.inf) -> Attempt:
     parts: list[Part] = []
     reason = OUT_OF_TIME
     for component in task.each_component():
         try:
-            parts += _settle(component)
+            parts += _settle(component, most_boxes)
         except _Unsettled as failure:
             reason = str(failure)
         if parts and parts[-1].kind == "multiple":
@@ -47,7 +49,7 @@ def exhaustive(task: Task) -> Attempt:
     return Attempt(parts, reason)
 
 
-def _settle(task: Task) -> list[Part]:
+def _settle(task: Task, most_boxes: float) -> list[Part]:
     # The checker repeats the work, so the search gets half of the time.
     deadline = task.deadline.share(0.52)
     state = task.shared(progress)
@@ -80,7 +82,7 @@ def _settle(task: Task) -> list[Part]:
     while len(boxes):
         if found := boxes_found.part(task):
             return found
-        if boxes.size > _MAX_OPEN_NUMBERS or len(axes) > _MAX_DEPTH:
+        if boxes.size > _MAX_OPEN_NUMBERS or len(axes) > _MAX_DEPTH or work_done > most_boxes:
             raise _Unsettled(f"gave up with {len(boxes):,} boxes open at depth {len(axes)}")
         settled = np.empty(len(boxes), dtype=np.bool_)
         for batch in batches(equations, len(boxes)):

@@ -32,7 +32,7 @@ class FixedPoint:
     marginals: Marginals
     probabilities: Floats  # all the marginals, one variable after another
     free_energy: float  # the Bethe free energy, which estimates −log Z
-    converged: bool  # if not, the beliefs only come from somewhere in the proved box
+    converged: bool  # if not, the box is wide or another component did not settle
 
 
 @np.errstate(all="ignore")
@@ -48,6 +48,10 @@ def fixed_points(
     # Other components, and pendant trees on their way in, are the same for both fixed points.
     rest = propagate(problem, schedule="sequential", step=0.6, max_sweeps=200, stop=stop).messages
     rest = _through_trees(problem, rest)
+    for part in certificate.parts:
+        if part.kind == "fixed-point":
+            held, (centre,) = _box_centres(model, temperature, part)
+            rest[held] = centre
     held, centres = _box_centres(model, temperature, parts[0])
     points = []
     for centre in centres:
@@ -93,6 +97,7 @@ def _box_centres(
     coupling = wiring.arities[wiring.edge_factor] > 1
     message_starts = starts(wiring.cardinalities[wiring.edge_variable] * coupling)
     folded = fold(core, Betas.at(temperature))
-    boxes = [read_box(folded, part.witness, name) for name in ("first", "second")]
+    names = ("first", "second") if part.kind == "multiple" else ("first",)
+    boxes = [read_box(folded, part.witness, name) for name in names]
     centres = [messages_of(bp, bounds.mean(axis=0)) for bp, bounds in boxes]
     return positions(message_starts, edges), centres

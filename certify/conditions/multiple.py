@@ -86,7 +86,7 @@ def _reason(hunts: list[Hunt], starts: int) -> str:
     if not hunts:
         return OUT_OF_TIME
     hunt = max(hunts, key=lambda hunt: len(hunt.points))
-    found = ("no fixed point", "one fixed point", "several fixed points but no proof")
+    found = ("no fixed point", "one fixed point", "several candidates but no proof")
     reason = f"{hunt.tries} starts gave {found[min(len(hunt.points), 2)]}"
     if hunt.drifts > hunt.tries / 2:
         reason += ", and most drifted towards hard zeros"

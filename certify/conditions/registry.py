@@ -77,10 +77,10 @@ SCHEDULES = {
         Stage("spectral", spectral, ANY, 0.5),
         Stage("enclosure", partial(enclosure, frames=1), ANY, 0.1),
         Stage("signed", signed, BINARY, 0.3),
-        Stage("multiple", multiple(8), ANY, 0.3),
+        Stage("multiple", multiple(16), ANY, 0.35),
         Stage("enclosure", enclosure, ANY, 0.6),
+        Stage("multiple", multiple(40), ANY, 0.5),
         Stage("sharp", sharp, HIGHER_ORDER, 0.1),
-        Stage("multiple", multiple(30), ANY, 0.5),
         Stage("exhaustive", exhaustive, ANY, 0.8),
         Stage("multiple", multiple(200), ANY, 0.95),
         _COMPLETE,
@@ -93,7 +93,8 @@ MONOTONE = ("convexity", "heskes", "tatikonda-jordan", "heskes-simple", "sharp",
 ON_INTERVALS = [
     Stage("signed", signed, BINARY, 0.5),
     Stage("enclosure", partial(enclosure, frames=1), ANY),
-    Stage("exhaustive", exhaustive, ANY),
+    # An interval that needs many boxes is better halved.
+    Stage("exhaustive", partial(exhaustive, most_boxes=10_000), ANY),
 ]
 BRIEF_HUNT = [Stage("multiple", multiple(10), ANY), _COMPLETE]
 

@@ -143,7 +143,11 @@ class Beliefs:
         return np.maximum.reduceat(differences, self.model.wiring.state_starts[:-1])
 
     def __repr__(self) -> str:
-        return f"Beliefs({self.algorithm}, {self.status}, log_z={self.log_z:.6g})"
+        with np.printoptions(precision=4, suppress=True, threshold=8):
+            shown = [f"  {name!r}: {self.marginals[name]}" for name in self.model.variables[:8]]
+        more = self.model.variable_count - len(shown)
+        head = f"Beliefs({self.algorithm}, {self.status}, log_z={self.log_z:.6g})"
+        return "\n".join([head, *shown, *[f"  and {more:,} more"] * (more > 0)])
 
     @cached_property
     def _run(self) -> Run:

@@ -1,0 +1,30 @@
+"""Verdicts on the public models. Each of these needs only a few seconds."""
+
+import math
+
+import pytest
+
+import certify
+
+
+def test_every_bayesian_network_is_unique_without_evidence(corpus):
+    paths = sorted((corpus / "bayes").iterdir())
+    assert len(paths) == 24
+    for path in paths:
+        result = certify.check(certify.read(path))
+        assert (result.verdict, result.converges) == ("unique", True), path.name
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "verdict"),
+    [
+        ("promedus/Promedus_11", "enclosure", "unique"),  # needs the corners of binary factors
+        ("objectdetection/ObjectDetection_11", "enclosure", "unique"),  # needs a second frame
+        ("segmentation/Segmentation_17", "multiple", "multiple"),  # needs the two-step test
+        ("grids/grid40x40.f2", "multiple", "multiple"),  # BP is unstable at its fixed points
+    ],
+)
+def test_models_that_need_the_stronger_tools(corpus, name, method, verdict):
+    model = certify.read(corpus / "uai" / f"{name}.uai", evidence="auto")
+    result = certify.check(model, method, time_limit=math.inf)
+    assert certify.verify(model, result.certificate) == verdict

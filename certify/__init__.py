@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from certify.batch import check_many as check_many
     from certify.bracket import Bracket as Bracket
-    from certify.conditions.bounds import belief_bounds as belief_bounds
     from certify.comparison import thresholds as thresholds
+    from certify.conditions.bounds import belief_bounds as belief_bounds
     from certify.conditions.registry import METHODS as METHODS
     from certify.conditions.strengths import strengths as strengths
     from certify.critical import critical_temperature as critical_temperature

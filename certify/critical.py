@@ -131,7 +131,9 @@ class _Search:
                 self.reason = "the search goes no colder"
                 return
             step = min(step, gap / 2)
-            least = max(reached * self.tolerance / 64, min(gap, reached / 2) / _CRAWL)
+            # Short steps are worth taking only towards a known end.
+            ahead = min(gap, reached / 50) if gap < math.inf else reached / 2
+            least = max(reached * self.tolerance / 64, ahead / _CRAWL)
             if step < (least or typical / 1000):
                 return
             self.extend(Betas(reached, reached + step), stages, deadline.share(0.1))
@@ -152,8 +154,9 @@ class _Search:
         """Looks for multiplicity from `beta` towards lower temperatures, then bisects."""
         start, last = beta, _COLDEST * self.typical_beta()
         while beta < min(self.ceiling, last) and not deadline.passed():
-            if not self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
-                missed, beta = beta, beta * (_STRIDE if beta < 8 * start else _STRIDE**3)
+            if self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
+                break
+            missed, beta = beta, beta * (_STRIDE if beta < 8 * start else _STRIDE**3)
         while missed * (1 + self.tolerance / 2.1) < self.ceiling < math.inf and not self.finished:
             beta = math.sqrt(missed * self.ceiling)
             if deadline.passed():

@@ -16,8 +16,8 @@ from certify.decide import check
 from certify.formats import as_model
 from certify.inference.curvature import TOLERANCE, Worst, crossing_temperature, least_curvature
 from certify.inference.dual import Dual, edge_allocation
-from certify.inference.folding import Folded
 from certify.inference.options import whole_number
+from certify.inference.simplified import Simplified
 from certify.inference.survey import survey
 from certify.model.errors import ModelError, positive_number
 from certify.model.graph import FactorGraph
@@ -160,7 +160,7 @@ def cross_check(
             raise Contradiction(f"{claim}, but {summary}")
         return CrossCheck("hessian", summary, temperature, curvature.eigenvalue)
 
-    located, points = survey(Folded(model, temperature).problem, starts, seed, deadline.passed)
+    located, points = survey(Simplified(model, temperature).problem, starts, seed, deadline.passed)
     plural = "s" * (len(points) != 1)
     summary = f"{located} of {starts} starts of BP led to {len(points)} fixed point{plural}"
     if unique and len(points) > 1:

@@ -11,9 +11,9 @@ from certify.conditions.registry import SCHEDULES
 from certify.conditions.strengths import strengths
 from certify.decide import Inquiry
 from certify.formats import uai
-from certify.inference.folding import Folded
 from certify.inference.infer import infer
 from certify.inference.newton import newton
+from certify.inference.simplified import Simplified
 from certify.model.builders import ising
 from certify.model.graph import FactorGraph
 from certify.model.topology import pendant_depth
@@ -38,7 +38,7 @@ def warm_up() -> None:
         pendant_depth(checker.core.wiring, checker.core.peeling)
         strengths(model)
         belief_bounds(model)
-        newton(Folded(model).problem)
+        newton(Simplified(model).problem)
         for algorithm in ("bp", "double-loop"):
             _ = infer(model, algorithm).log_z
     uai.parse(b"MARKOV 1 2 1 1 0 2 1 3")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from certify.conditions.deadline import Deadline
-from certify.conditions.narrowing import Narrowing
+from certify.conditions.narrowing import MOST_FRAMES, Narrowing
 from certify.conditions.workspace import midpoint, reference_states
 from certify.formats import as_model
 from certify.inference.beliefs import Marginals
@@ -15,7 +15,7 @@ from certify.model.errors import positive_number
 from certify.model.graph import FactorGraph
 from certify.proof.certificate import Betas
 from certify.proof.core import Core
-from certify.proof.folding import fold
+from certify.proof.folding import Folded, fold
 from certify.proof.slicing import slice_model
 
 
@@ -45,7 +45,7 @@ def belief_bounds(model: Any, temperature: float = 1.0, time_limit: float = 5.0)
     >>> import certify
     >>> lower, upper = certify.belief_bounds(certify.torus(3, J=0.4))[0]
     >>> lower.round(3), upper.round(3)
-    (array([0.153, 0.153]), array([0.847, 0.847]))
+    (array([0.132, 0.132]), array([0.868, 0.868]))
     """
     deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
     betas, model = Betas.at(temperature), as_model(model)
@@ -53,12 +53,19 @@ def belief_bounds(model: Any, temperature: float = 1.0, time_limit: float = 5.0)
     bounds = np.tile(sliced.alive.astype(np.float64), (2, 1))
     if len(sliced.variables):
         folded = fold(Core.of(sliced), betas, keep_trees=True)
-        narrowing = Narrowing(folded, reference_states(midpoint(folded), deadline))
-        while not deadline.passed():
-            before = narrowing.box.copy()
-            narrowing.advance(deadline)
-            if np.allclose(before, narrowing.box, rtol=1e-11, atol=1e-14):
-                break
         states = positions(model.wiring.state_starts, sliced.variables)
-        bounds[:, states[sliced.alive[states]]] = narrowing.bp.belief_bounds(narrowing.box)
+        bounds[:, states[sliced.alive[states]]] = _tightest(folded, deadline)
     return BeliefBounds(model, *bounds)
+
+
+def _tightest(folded: Folded, deadline: Deadline) -> Floats:
+    ranking = reference_states(midpoint(folded), deadline, MOST_FRAMES)
+    narrowing: Narrowing | None = Narrowing(folded, ranking[:1])
+    lower, upper = np.zeros(folded.fields.shape[1]), np.ones(folded.fields.shape[1])
+    while narrowing is not None and np.max(upper - lower) > 1e-6:
+        while narrowing.moving.any() and not deadline.passed():
+            narrowing.advance(deadline)
+        low, high = narrowing.bp.belief_bounds(narrowing.box)
+        lower, upper = np.maximum(lower, low), np.minimum(upper, high)
+        narrowing = None if deadline.passed() else narrowing.stronger(ranking)
+    return np.stack([lower, upper])

@@ -1,5 +1,7 @@
 """Building a box around an approximate fixed point that the checker will accept."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +11,8 @@ from certify.conditions.deadline import Deadline
 from certify.conditions.weights import contraction_weights
 from certify.conditions.workspace import likeliest_states, midpoint
 from certify.model.arrays import Floats, indices, totals
-from certify.proof.boxes import BoxMap
+from certify.proof.boxes import BoxMap, derivative_counts
 from certify.proof.certificate import InvalidCertificate, Witness
-from certify.proof.contraction import Gains
 from certify.proof.existence import Argument, holds_fixed_point
 from certify.proof.folding import Folded
 from certify.proof.krawczyk import series_rows
@@ -40,6 +41,9 @@ class Box:
         return {f"{name}.{key}": array for key, array in arrays.items()}
 
 
+Boxing = Callable[[Folded, Floats, Deadline], Box | None]
+
+
 def slots_of(bp: BoxMap, messages: Floats) -> Floats:
     """Log-messages as log-ratios against the reference states."""
     base = np.repeat(messages[~bp.is_slot], np.diff(bp.wiring.message_starts))
@@ -52,28 +56,40 @@ def messages_of(bp: BoxMap, slots: Floats) -> Floats:
     return messages
 
 
-def tight_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:
-    """A small box around a fixed point that is known to rounding level."""
+def stable_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:
+    """A small box that BP maps into itself, around a fixed point known to rounding level."""
     equations, point = _centred(folded, messages)
-    value = equations.value(point)
-    defect = np.abs(value.centre) + value.radius
-    try:
+    radius = np.full(len(point), 4 * _defect(equations, point).max())
+    with suppress(InvalidCertificate):  # The Jacobian is too large, so go without its weights.
         gains = equations.bp.gains(equations.bp.box(np.stack([point, point])))
         slots = np.zeros(len(point), dtype=np.int32)
-        weights, stable = contraction_weights(gains, slots, deadline, exact=False)
-        if stable[0] and (box := _inflated(equations, point, 4 * defect.max() * weights, deadline)):
-            return box
-        # The defect and the curvature both have to be small beside the least singular value.
-        radius = np.sqrt(np.linalg.norm(defect) / 8)
-        bounds = np.stack([point - radius, point + radius])
-        for argument in _affordable(gains):
+        weights, (contracts,) = contraction_weights(gains, slots, deadline, exact=False)
+        if not contracts:
+            return None
+        radius *= weights
+    return _inflated(equations, point, radius, deadline)
+
+
+def linearised_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:
+    """A small box around such a fixed point, stable or not, by a test with linear algebra."""
+    equations, point = _centred(folded, messages)
+    defect = _defect(equations, point)
+    # The defect and the curvature both have to be small beside the least singular value.
+    radius = np.sqrt(np.linalg.norm(defect) / 8)
+    bounds = np.stack([point - radius, point + radius])
+    with suppress(InvalidCertificate):
+        arguments = _affordable(equations.bp)
+        for argument in arguments:
             if not deadline.passed() and holds_fixed_point(equations, bounds, argument):
                 return Box(equations.bp, bounds, argument)
-        if not _affordable(gains) and not deadline.passed():
+        if not arguments:
             return _by_two_steps(equations, point, defect, deadline)
-    except InvalidCertificate:
-        return _inflated(equations, point, 4 * defect, deadline)
     return None
+
+
+def _defect(equations: MessageEquations, point: Floats) -> Floats:
+    value = equations.value(point)
+    return np.asarray(np.abs(value.centre) + value.radius)
 
 
 def _by_two_steps(
@@ -98,14 +114,16 @@ def _by_two_steps(
     return None
 
 
-def _affordable(gains: Gains) -> list[Argument]:
+def _affordable(bp: BoxMap) -> list[Argument]:
     """Krawczyk's test is the sharper, but its cost grows with the square of the size."""
-    size = len(gains.node)
-    fellows = np.bincount(gains.node)[gains.node] - 1.0
-    thin = fellows[gains.factors.indices].sum() <= _THIN_ROW * size
+    wiring, size = bp.wiring, len(bp.slot_state)
+    fellows = (wiring.degrees - 1.0) * (wiring.cardinalities - 1)
+    thin = np.sum(fellows[wiring.edge_variable] * derivative_counts(wiring)) <= _THIN_ROW * size
     if size <= _SMALL or (not thin and size <= _DENSE):
         return [Argument.KRAWCZYK]
-    return [Argument.SINGULAR_VALUE, Argument.KRAWCZYK][: thin * (1 + (size <= _LARGE))]
+    return (
+        [Argument.SINGULAR_VALUE, Argument.KRAWCZYK][: 2 if size <= _LARGE else 1] if thin else []
+    )
 
 
 def wide_box(folded: Folded, messages: Floats, deadline: Deadline) -> Box | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from certify.conditions.contract import OUT_OF_TIME, Attempt, Task, worst_first
-from certify.conditions.narrowing import Narrowing
+from certify.conditions.narrowing import MOST_FRAMES, Narrowing
 from certify.conditions.weights import contraction_weights
 from certify.conditions.workspace import first_run, folded, likeliest_states, problem
 from certify.model.arrays import Mask
@@ -23,7 +23,7 @@ def progress(task: Task) -> Progress:
     return Progress(Narrowing(task.shared(folded), reference))
 
 
-def enclosure(task: Task, frames: int = 4) -> Attempt:
+def enclosure(task: Task, frames: int = MOST_FRAMES) -> Attempt:
     """Goes on from where an earlier call stopped. The checker will need as long as the sweeps."""
     core, state = task.core, task.shared(progress)
     deadline = task.deadline.share(0.55)
@@ -34,7 +34,10 @@ def enclosure(task: Task, frames: int = 4) -> Attempt:
     margin, tested_width = None, np.inf
     while not (proved.all() or deadline.passed()):
         if state.stalled:
-            if (stronger := _stronger(task, state.narrowing, frames)) is None:
+            ranking = likeliest_states(
+                task.shared(problem), task.shared(first_run).messages, frames
+            )
+            if (stronger := state.narrowing.stronger(ranking)) is None:
                 break
             state.narrowing, state.stalled, tested_width = stronger, False, np.inf
         narrowing = state.narrowing
@@ -55,17 +58,6 @@ def enclosure(task: Task, frames: int = 4) -> Attempt:
                 margin = float(1 - np.max((gains.spread(weights) / weights)[slots]))
                 proved |= new
     return Attempt(parts, margin=margin) if proved.all() else _still_open(task, parts, proved)
-
-
-def _stronger(task: Task, stalled: Narrowing, most_frames: int) -> Narrowing | None:
-    """A fresh start with more range or more frames, where either may help."""
-    if roomier := stalled.in_logarithms():
-        return roomier
-    used, bp = len(stalled.frames), stalled.bp
-    if bp.all_binary or used >= min(most_frames, bp.wiring.cardinalities.max()):
-        return None
-    frames = likeliest_states(task.shared(problem), task.shared(first_run).messages, 2 * used)
-    return Narrowing(bp.folded, frames, bp.logs)
 
 
 def _still_open(task: Task, parts: list[Part], proved: Mask) -> Attempt:

@@ -9,10 +9,10 @@ from certify.conditions.boxing import messages_of
 from certify.conditions.deadline import Deadline
 from certify.inference.beliefs import Marginals
 from certify.inference.bethe import log_partition
-from certify.inference.folding import Folded
 from certify.inference.newton import newton
 from certify.inference.problem import Problem
 from certify.inference.propagation import node_beliefs, propagate
+from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats, Indices, positions, starts
 from certify.model.graph import FactorGraph
 from certify.proof.certificate import Betas, Certificate, Part
@@ -43,7 +43,7 @@ def fixed_points(
     parts = [part for part in certificate.parts if part.kind == "multiple"]
     if not parts:
         return ()
-    whole, stop = Folded(model, temperature), Deadline.after(_SECONDS).passed
+    whole, stop = Simplified(model, temperature), Deadline.after(_SECONDS).passed
     problem = whole.problem
     # Other components, and pendant trees on their way in, are the same for both fixed points.
     rest = propagate(problem, schedule="sequential", step=0.6, max_sweeps=200, stop=stop).messages

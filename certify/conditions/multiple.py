@@ -1,18 +1,20 @@
 """Finds two fixed points, and proves that they exist and differ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from certify.conditions.boxing import Box, tight_box, wide_box
+from certify.conditions.boxing import Box, Boxing, linearised_box, stable_box, wide_box
 from certify.conditions.candidates import Hunt
 from certify.conditions.contract import OUT_OF_TIME, Attempt, Task
 from certify.conditions.workspace import folded
+from certify.model.arrays import Floats
 from certify.proof.certificate import Part
 from certify.proof.existence import are_disjoint
 
 # Enough to find both ordered states of a ferromagnet, besides the disordered one.
 _FIRST_STARTS = 3
+_PATIENT_STARTS, _SMALL_SWEEP = 10, 3000
 
 
 class Boxes:
@@ -21,29 +23,33 @@ class Boxes:
     def __init__(self, task: Task) -> None:
         self.hunt = task.shared(Hunt)
         self.proved: list[Box] = []
-        self._points_seen: set[int] = set()
-        self._restless_seen = 0
+        self._tried: set[tuple[Boxing, int]] = set()
 
     def part(self, task: Task) -> list[Part]:
         """A proof of what the task needs, if the finds so far allow one."""
-        hunt, enclosed, wanted = self.hunt, task.shared(folded), 1 if task.several_known else 2
-        if len(hunt.points) + len(hunt.restless) < wanted:
-            return []
-        while not (found := self._witness(task)) and not task.deadline.passed():
-            waiting = set(range(len(hunt.points))) - self._points_seen
-            if len(hunt.points) >= wanted and waiting:
-                # Low free energies go with stable fixed points: easier to prove, and more telling.
-                best = min(waiting, key=hunt.free_energies.__getitem__)
-                box = tight_box(enclosed, hunt.points[best], task.deadline)
-                if box is not None or not task.deadline.passed():
-                    self._points_seen.add(best)
-            elif self._restless_seen < len(hunt.restless):
-                box = wide_box(enclosed, hunt.restless[self._restless_seen], task.deadline)
-                self._restless_seen += 1
-            else:
+        for boxing, number, messages in self._waiting(1 if task.several_known else 2):
+            if self._witness(task) or task.deadline.passed():
                 break
-            self.proved += [box] if box else []
-        return found
+            if (boxing, number) not in self._tried:
+                box = boxing(task.shared(folded), messages, task.deadline)
+                if box is not None:
+                    self.proved.append(box)
+                    self._tried.add((linearised_box if boxing is stable_box else boxing, number))
+                if box is not None or not task.deadline.passed():
+                    self._tried.add((boxing, number))
+        return self._witness(task)
+
+    def _waiting(self, wanted: int) -> Iterator[tuple[Boxing, int, Floats]]:
+        """Ways to get a box, cheapest first. Low free energies come first too: they tell most."""
+        hunt, small = self.hunt, self.hunt.problem.sweep_work < _SMALL_SWEEP
+        if len(hunt.points) >= wanted:
+            points = sorted(enumerate(hunt.points), key=lambda point: hunt.free_energies[point[0]])
+            yield from ((stable_box, *point) for point in points)
+            # While BP still settles readily, a new start is cheaper than a factorisation.
+            if hunt.tries >= _PATIENT_STARTS or 2 * len(hunt.restless) > hunt.tries or small:
+                yield from ((linearised_box, *point) for point in points)
+        if len(hunt.points) + len(hunt.restless) >= wanted:
+            yield from ((wide_box, *state) for state in enumerate(hunt.restless))
 
     def _witness(self, task: Task) -> list[Part]:
         if not self.proved:

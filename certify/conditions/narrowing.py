@@ -10,6 +10,8 @@ from certify.proof.folding import Folded
 # Plain floats span about 1,400 nats.
 _PLAIN_RANGE = 600.0
 _STALL = 2e-5
+# The cost of a sweep grows with the square of this.
+MOST_FRAMES = 4
 
 
 class Narrowing(Enclosure):
@@ -49,13 +51,16 @@ class Narrowing(Enclosure):
             "logarithmic": indices([self.bp.logs]),
         }
 
-    def in_logarithms(self) -> "Narrowing | None":
-        """A fresh start with more range, if a lack of range may be why this one stalled."""
-        if self.bp.logs or not self.may_overflow:
+    def stronger(self, ranking: Indices) -> "Narrowing | None":
+        """A fresh start with more range, or with more of these frames, where either may help."""
+        bp, used = self.bp, len(self.frames)
+        finite = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0).max(axis=0)
+        crowded = totals(finite, bp.slot_state).max(initial=0) > _PLAIN_RANGE / 3
+        if crowded and self.may_overflow and not bp.logs:
+            return Narrowing(bp.folded, self.frames, True)
+        if bp.all_binary or used >= min(len(ranking), bp.wiring.cardinalities.max()):
             return None
-        finite = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
-        crowded = totals(finite.max(axis=0), self.bp.slot_state).max() > _PLAIN_RANGE / 3
-        return Narrowing(self.bp.folded, self.frames, True) if crowded else None
+        return Narrowing(bp.folded, ranking[: 2 * used], bp.logs)
 
 
 def _spans(lower: Floats, offsets: Indices) -> Floats:

@@ -27,8 +27,8 @@ def first_run(task: Task) -> Run:
     return _short_run(task.shared(problem), task.deadline)
 
 
-def reference_states(model: Problem, deadline: Deadline) -> Indices:
-    return likeliest_states(model, _short_run(model, deadline).messages)
+def reference_states(model: Problem, deadline: Deadline, count: int = 1) -> Indices:
+    return likeliest_states(model, _short_run(model, deadline).messages, count)
 
 
 def _short_run(model: Problem, deadline: Deadline) -> Run:

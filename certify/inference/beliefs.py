@@ -10,10 +10,10 @@ import numpy as np
 
 from certify.inference.bethe import lagrangian
 from certify.inference.exact import Exact
-from certify.inference.folding import Folded
 from certify.inference.messages import node_beliefs
 from certify.inference.outcome import Run, Status
 from certify.inference.ragged import normalised
+from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats, indices
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
@@ -73,13 +73,13 @@ class Beliefs:
 
     algorithm: str  # the one whose result this is: "bp", "double-loop" or "exact"
     temperature: float
-    _folded: Folded
+    _simplified: Simplified
     _result: Run | Exact
     attempts: tuple[tuple[str, Status], ...] = ()  # what `auto` tried, and how each run ended
 
     @property
     def model(self) -> FactorGraph:
-        return self._folded.model
+        return self._simplified.model
 
     @property
     def status(self) -> Status:
@@ -107,7 +107,7 @@ class Beliefs:
     def free_energies(self) -> Floats | None:
         """The Bethe free energy at each outer iteration of the double loop."""
         descent = self._run.descent
-        return None if descent is None else descent.free_energies - self._folded.log_constant
+        return None if descent is None else descent.free_energies - self._simplified.log_constant
 
     @property
     def messages(self) -> Floats | None:
@@ -117,7 +117,7 @@ class Beliefs:
     @cached_property
     def probabilities(self) -> Floats:
         """All the marginals, one variable after another."""
-        return self._folded.probabilities(self._nodes)
+        return self._simplified.probabilities(self._nodes)
 
     @cached_property
     def marginals(self) -> Marginals:
@@ -131,9 +131,9 @@ class Beliefs:
     def log_z(self) -> float:
         """The natural logarithm of Z, or its Bethe estimate. Evidence restricts the sum."""
         if isinstance(self._result, Exact):
-            return self._folded.log_constant + self._result.log_z
-        energy = lagrangian(self._folded.problem, self._nodes, self._result.messages)
-        return self._folded.log_constant - energy
+            return self._simplified.log_constant + self._result.log_z
+        energy = lagrangian(self._simplified.problem, self._nodes, self._result.messages)
+        return self._simplified.log_constant - energy
 
     def errors(self, exact: "Beliefs") -> Floats:
         """For each variable, the largest difference from `exact` in any of its probabilities."""
@@ -161,16 +161,16 @@ class Beliefs:
             return self._result.nodes
         if self._result.descent is not None:
             return self._result.descent.nodes
-        return node_beliefs(self._folded.problem, self._result.messages)
+        return node_beliefs(self._simplified.problem, self._result.messages)
 
     def _factor_marginal(self, factor: int) -> Floats:
-        return self._folded.factor_marginal(factor, self.probabilities, self._factor_belief)
+        return self._simplified.factor_marginal(factor, self.probabilities, self._factor_belief)
 
     def _factor_belief(self, factor: int) -> Floats:
         """Equation (5), for one factor of the problem."""
         if isinstance(self._result, Exact):
             return self._result.factors[factor]
-        problem, wiring = self._folded.problem, self._folded.problem.wiring
+        problem, wiring = self._simplified.problem, self._simplified.problem.wiring
         joint = np.zeros(())
         for edge, variable in enumerate(wiring.scope(factor), wiring.scope_starts[factor]):
             belief = self._nodes[slice(*wiring.state_starts[variable : variable + 2])]

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from certify.inference.bethe import entry_starts, entry_states
 from certify.inference.double_loop import lowered
-from certify.inference.folding import tempered_logs
 from certify.inference.ragged import log_sums, normalised
+from certify.inference.simplified import tempered_logs
 from certify.model.arrays import Floats, owners, positions
 from certify.model.errors import ModelError
 from certify.model.validation import real_array

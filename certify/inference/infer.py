@@ -12,12 +12,12 @@ from certify.formats import as_model
 from certify.inference.beliefs import Beliefs
 from certify.inference.double_loop import double_loop
 from certify.inference.exact import eliminate
-from certify.inference.folding import Folded
 from certify.inference.messages import messages_towards, random_messages
 from certify.inference.options import whole_number
 from certify.inference.outcome import Run, Status, Stop
 from certify.inference.problem import Problem
 from certify.inference.propagation import Schedule, propagate
+from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError, positive_number
 from certify.model.kernels import clock
@@ -57,21 +57,24 @@ def infer(
     """
     _check_options(algorithm, schedule, step, max_sweeps, tolerance, seed)
     deadline = clock() + positive_number("the time limit", time_limit, finite=False)
-    folded = Folded(as_model(model), temperature)
-    problem, temperature = folded.problem, float(temperature)
+    simplified = Simplified(as_model(model), temperature)
+    problem, temperature = simplified.problem, float(temperature)
 
     def stop() -> bool:
         return clock() > deadline
 
     if algorithm == "exact":
         if not problem.is_forest:
-            return Beliefs("exact", temperature, folded, eliminate(problem, stop))
+            return Beliefs("exact", temperature, simplified, eliminate(problem, stop))
         run = propagate(problem, schedule="sequential", max_sweeps=2, tolerance=0)
         return Beliefs(
-            "exact", temperature, folded, Run(run.messages, 0.0, Status.CONVERGED, 0, np.empty(0))
+            "exact",
+            temperature,
+            simplified,
+            Run(run.messages, 0.0, Status.CONVERGED, 0, np.empty(0)),
         )
 
-    first = _start(folded, start, seed)
+    first = _start(simplified, start, seed)
     attempts: list[tuple[str, Run]] = []
     for name, solver in _solvers(problem, algorithm, schedule, step, max_sweeps, tolerance, stop):
         attempts.append((name, solver(first)))
@@ -82,7 +85,7 @@ def infer(
     if not (run.converged or (run.descent is not None and len(run.history))):
         name, run = min(attempts, key=lambda attempt: attempt[1].residual)
     outcomes = tuple((tried, attempt.status) for tried, attempt in attempts)
-    return Beliefs(name.split()[-1], temperature, folded, run, outcomes)
+    return Beliefs(name.split()[-1], temperature, simplified, run, outcomes)
 
 
 def _solvers(
@@ -142,9 +145,9 @@ def _check_options(
 
 
 def _start(
-    folded: Folded, start: Beliefs | Mapping[Any, ArrayLike] | None, seed: int | None
+    simplified: Simplified, start: Beliefs | Mapping[Any, ArrayLike] | None, seed: int | None
 ) -> Floats | None:
-    model, problem = folded.model, folded.problem
+    model, problem = simplified.model, simplified.problem
     if start is None:
         return None if seed is None else random_messages(problem, np.random.default_rng(seed))
     if seed is not None:
@@ -173,4 +176,4 @@ def _start(
         raise ModelError(
             "start must be earlier beliefs, or map variables to weights on their states"
         )
-    return messages_towards(problem, np.log(np.maximum(weights[folded.free_states], 1e-300)))
+    return messages_towards(problem, np.log(np.maximum(weights[simplified.free_states], 1e-300)))

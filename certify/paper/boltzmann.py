@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify.inference.folding import Folded
 from certify.inference.messages import node_beliefs, random_messages
 from certify.inference.outcome import Status
 from certify.inference.propagation import propagate
+from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats
 from certify.model.builders import ising
 from certify.model.graph import FactorGraph
@@ -48,7 +48,7 @@ def transition(step: float) -> float:
     low, high = 1.0, 9.0
     while high - low > 1e-3:
         middle = (low + high) / 2
-        problem = Folded(machine(middle)).problem
+        problem = Simplified(machine(middle)).problem
         start = random_messages(problem, np.random.default_rng(0))
         run = propagate(problem, start, step=step, max_sweeps=int(40_000 / step), tolerance=1e-4)
         low, high = (middle, high) if run.converged else (low, middle)
@@ -58,7 +58,7 @@ def transition(step: float) -> float:
 def trace(
     strength: float, step: float, *, nodes: int = 4, shown: int = 200, max_sweeps: int = 10_000
 ) -> Trace:
-    problem = Folded(machine(strength, nodes)).problem
+    problem = Simplified(machine(strength, nodes)).problem
     path = [random_messages(problem, np.random.default_rng(0))]
     for _ in range(shown):
         path.append(propagate(problem, path[-1], step=step, max_sweeps=1).messages)

@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 
 from certify.bracket import Bracket
 from certify.critical import critical_temperature
-from certify.inference.folding import Folded
 from certify.inference.linearisation import jacobian
+from certify.inference.simplified import Simplified
 from certify.model.graph import FactorGraph
 from certify.paper.grids import figure_3_grids
 
@@ -38,7 +38,7 @@ def true_alpha(ferromagnet: FactorGraph) -> float:
     """Where BP's uniform fixed point turns unstable, for J = 1. No certificate is involved."""
 
     def growth(alpha: float) -> float:
-        problem = Folded(ferromagnet, 2 / math.log(alpha / (1 - alpha))).problem
+        problem = Simplified(ferromagnet, 2 / math.log(alpha / (1 - alpha))).problem
         derivative = jacobian(problem, np.zeros(problem.wiring.message_starts[-1]))
         return float(np.abs(np.linalg.eigvals(derivative.toarray())).max()) - 1
 

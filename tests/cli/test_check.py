@@ -100,7 +100,9 @@ def test_a_solver_failure_is_unknown_with_its_reason(command, monkeypatch):
         raise cvxpy.SolverError("out of pivots")
 
     monkeypatch.setattr(cvxpy.Problem, "solve", fail)
-    finished = command("check strong.uai --method heskes")
+    # Equal shares fall short on this grid, so the program has to be solved.
+    certify.write(certify.grid(3, J=0.17), "open.LG")
+    finished = command("check open.LG --method heskes")
     assert finished.status == 4
     assert "out of pivots" in finished.out
 

@@ -7,11 +7,11 @@ from scipy import sparse
 from scipy.special import logsumexp
 
 import certify
-from certify.inference.folding import Folded
+from certify.inference.simplified import Simplified
 
 
 def problem_of(model, temperature=1.0):
-    return Folded(model, temperature).problem
+    return Simplified(model, temperature).problem
 
 
 def from_scopes(rng, scopes, sizes, scale=1.0, zeros=0.0):

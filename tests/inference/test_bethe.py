@@ -8,9 +8,9 @@ from certify.inference.bethe import (
     log_partition,
     message_free_energy,
 )
-from certify.inference.folding import Folded
 from certify.inference.messages import cavities
 from certify.inference.propagation import node_beliefs, propagate, random_messages
+from certify.inference.simplified import Simplified
 from tests.inference.models import (
     brute_force,
     differences,
@@ -34,7 +34,7 @@ def both_ways(problem, messages):
 @pytest.mark.parametrize("seed", range(4))
 def test_on_a_tree_the_minimum_is_minus_log_z(seed):
     model = random_tree(seed, zeros=0.2)
-    folded = Folded(model)
+    folded = Simplified(model)
     energy = in_beliefs(folded.problem, propagate(folded.problem).messages)
     assert folded.log_constant - energy == pytest.approx(brute_force(model)[0], abs=1e-9)
 

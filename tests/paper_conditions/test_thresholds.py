@@ -133,7 +133,8 @@ def test_a_strong_loop_with_a_weak_chord(method, weak):
     assert_threshold(build(spin_model([(0, 1)] * 3, [1, 1, weak])), method, 1 / beta)
 
 
-def test_couplings_that_span_many_orders_of_magnitude():
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_couplings_that_span_many_orders_of_magnitude(solver):
     pairs, couplings = [(0, 1), (0, 1), (1, 2), (2, 3), (2, 3)], [15, 7, 0.001, 0.1, 0.1]
 
     def determinant(beta):
@@ -151,9 +152,8 @@ def test_couplings_that_span_many_orders_of_magnitude():
     model = build(spin_model(pairs, couplings))
     assert_threshold(model, "spectral", expected)
     # The cone program's margin is below its solver's accuracy here. It errs on the safe side.
-    for solver in SOLVERS:
-        found = certify.critical_temperature(model, "sharp", solver=solver).unique_above
-        assert expected < found < expected * 1.001
+    found = certify.critical_temperature(model, "sharp", solver=solver).unique_above
+    assert expected < found < expected * 1.001
 
 
 @pytest.mark.parametrize("method", ["convexity", "heskes", "sharp", "spectral"])

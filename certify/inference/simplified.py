@@ -26,7 +26,7 @@ def tempered_logs(sliced: Sliced, temperature: float) -> Floats:
     return logs if temperature == 1 else logs / temperature
 
 
-class Folded:
+class Simplified:
     """A sliced model at one temperature, with its unary and constant factors folded away."""
 
     def __init__(self, model: FactorGraph, temperature: float = 1.0) -> None:

@@ -73,7 +73,8 @@ class _Search:
     def extend(self, betas: Betas, stages: list[Stage], deadline: Deadline) -> Inquiry:
         """Tries to prove uniqueness on an interval that joins what is proved already."""
         inquiry = Inquiry(self.checker, betas, self.solver, self.parts, self.memory)
-        certificate = inquiry.run(stages, deadline)
+        inquiry.run(stages, deadline)
+        certificate = inquiry.conclusion()
         if certificate is None:
             self.reason = inquiry.steps[-1].reason if inquiry.steps else OUT_OF_TIME
             if betas.low == 0:
@@ -144,7 +145,8 @@ class _Search:
     def probe(self, beta: float, stages: list[Stage], deadline: Deadline) -> bool:
         """Tries to prove multiplicity at the temperature 1/β."""
         inquiry = Inquiry(self.checker, Betas.at(1 / beta), self.solver, memory=self.memory)
-        certificate = inquiry.run(stages, deadline)
+        inquiry.run(stages, deadline)
+        certificate = inquiry.conclusion()
         if certificate is None or certificate.claim.verdict != Verdict.MULTIPLE:
             return False
         self.multiple = certificate

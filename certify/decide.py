@@ -1,6 +1,7 @@
 """Which method runs when."""
 
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from certify.conditions.contract import OUT_OF_TIME, Attempt, Task
 from certify.conditions.deadline import Deadline
 from certify.conditions.programs import DEFAULT_SOLVER, SolverFailure, solver_name
-from certify.conditions.registry import Stage, schedule
+from certify.conditions.registry import MONOTONE, Stage, schedule
 from certify.formats import as_model
 from certify.model.arrays import Mask, indices
 from certify.model.errors import positive_number
@@ -16,6 +17,8 @@ from certify.model.kernels import clock
 from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Part
 from certify.proof.checker import Checker, Fact
 from certify.result import Result, Step
+
+_TINY_MODEL = 500  # table entries
 
 
 @dataclass
@@ -30,7 +33,8 @@ class Inquiry:
     steps: list[Step] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
 
-    def run(self, stages: list[Stage], deadline: Deadline) -> Certificate | None:
+    @np.errstate(all="ignore")
+    def run(self, stages: list[Stage], deadline: Deadline) -> None:
         core = self.checker.core
         everything = indices(np.arange(core.component_count))
         task = Task(core, everything, self.betas, deadline, self.solver, self.memory)
@@ -38,12 +42,11 @@ class Inquiry:
             open_ = self.open_components()
             if not open_.any() or deadline.passed():
                 break
-            several = self.checker.covered(self.parts, self.betas, Fact.SEVERAL).any()
+            several = self._several_known()
             if stage.completing and not several:
                 continue
             share = deadline.share(stage.share)
-            self._try(stage, replace(task, deadline=share, several_known=bool(several)), open_)
-        return self.conclusion()
+            self._try(stage, replace(task, deadline=share, several_known=several), open_)
 
     def conclusion(self) -> Certificate | None:
         if self.open_components().any():
@@ -53,9 +56,14 @@ class Inquiry:
     def open_components(self) -> Mask:
         """The components that still stand between the accepted parts and a verdict."""
         checker, parts = self.checker, self.parts
-        if checker.covered(parts, self.betas, Fact.SEVERAL).any():
+        if not parts:
+            return np.ones(checker.core.component_count, dtype=np.bool_)
+        if self._several_known():
             return ~(checker.core.positive | checker.covered(parts, self.betas, *Fact))
         return ~checker.covered(parts, self.betas, Fact.ONE, Fact.ONE_THAT_ATTRACTS)
+
+    def _several_known(self) -> bool:
+        return bool(self.parts and self.checker.covered(self.parts, self.betas, Fact.SEVERAL).any())
 
     def _try(self, stage: Stage, task: Task, open_: Mask) -> None:
         began = clock()
@@ -106,7 +114,13 @@ def check(
     deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
     checker = Checker(as_model(model))
     inquiry = Inquiry(checker, betas, solver)
-    deadline.run(lambda: inquiry.run(stages, deadline))
+    # On a tiny model the monotone methods take less time than starting a thread to guard them.
+    brief = 0
+    if len(checker.core.lower) <= _TINY_MODEL:
+        brief = len(list(takewhile(lambda stage: stage.method in MONOTONE, stages)))
+        inquiry.run(stages[:brief], deadline)
+    if stages[brief:] and (not brief or inquiry.open_components().any()):
+        deadline.run(lambda: inquiry.run(stages[brief:], deadline))
     parts, steps = inquiry.parts, tuple(inquiry.steps)
     widest = Betas(
         max((part.betas.low for part in parts), default=0.0),

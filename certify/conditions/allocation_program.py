@@ -21,11 +21,13 @@ class _Program:
     """Maximises each component's smallest surplus. The numbers may be cvxpy parameters."""
 
     def __init__(
-        self, limits: Resources, over_variable: Any, component: Indices, numbers: list[Any]
+        self, limits: Resources, ends: Indices, served: Mask, component: Indices, numbers: list[Any]
     ) -> None:
         import cvxpy as cp
 
         strength, cosine, needed = self.numbers = numbers
+        over_variable, touched = summing(ends)
+        over_variable = over_variable[served[touched]]
         over_factor, over_component = summing(limits.factor)[0], summing(component)[0]
         others = sparse.csr_array(
             over_factor.T @ over_factor - sparse.eye_array(len(limits.factor))
@@ -56,8 +58,8 @@ def best_allocation(
     import cvxpy as cp
 
     core, limits = task.core, resources.on(free)
-    over_variable, variables = summing(core.edge_variable[free])
-    over_variable, variables = over_variable[served[variables]], variables[served[variables]]
+    ends = core.edge_variable[free]
+    variables = np.unique(ends[served[ends]])
     component = core.variable_component[variables]
     fixed = totals(allocation * ~free, core.edge_variable)[variables]
     numbers = [
@@ -66,17 +68,17 @@ def best_allocation(
         core.degrees[variables] - 1 - fixed,
     ]
     if len(limits.factor) > _REUSED_EDGES:
-        fresh = _Program(limits, over_variable, component, numbers)
+        fresh = _Program(limits, ends, served, component, numbers)
         solve(fresh.problem, task)
         return _solution(fresh, limits, variables, core.wiring.variable_count)
 
-    shape = (limits.factor, limits.conic, core.edge_variable[free], variables, component)
+    shape = (limits.factor, limits.conic, ends, variables, component)
     key = tuple(array.tobytes() for array in shape)
     with _last_lock:
         if key not in _last:
             parameters = [cp.Parameter(len(values)) for values in numbers]
             _last.clear()
-            _last[key] = _Program(limits, over_variable, component, parameters)
+            _last[key] = _Program(limits, ends, served, component, parameters)
         for parameter, values in zip(_last[key].numbers, numbers, strict=True):
             parameter.value = values
         solve(_last[key].problem, task)

@@ -1,6 +1,8 @@
 """Certificates, against the scripts that a capable user would write."""
 
 import math
+import time
+import warnings
 from collections.abc import Iterator
 
 import cvxpy as cp
@@ -10,7 +12,7 @@ from scipy.sparse import linalg
 
 import certify
 from benchmarks.models import ensemble_member, gaussian
-from benchmarks.timing import Row, best_of
+from benchmarks.timing import Row, best_of, corpus
 from certify.conditions.workspace import midpoint
 from certify.inference.propagation import propagate
 from certify.proof.boxes import BoxMap
@@ -53,7 +55,8 @@ def heskes_margin(J: sparse.sparray, temperature: float) -> float:
     A, margin = cp.Variable(len(tails), nonneg=True), cp.Variable()
     resources = A + cp.multiply(sigma, A[np.arange(len(tails)) ^ 1]) <= 1
     compensation = at_node @ A >= at_node.sum(axis=1) - 1 + margin
-    return cp.Problem(cp.Maximize(margin), [resources, compensation]).solve(solver="ECOS")
+    with warnings.catch_warnings(action="ignore"):  # ECOS calls large solutions inaccurate.
+        return cp.Problem(cp.Maximize(margin), [resources, compensation]).solve(solver="ECOS")
 
 
 def heskes_script(J: sparse.sparray) -> float:
@@ -81,6 +84,21 @@ def sweep_costs() -> Row:
     plain = best_of(lambda: propagate(problem, max_sweeps=100, tolerance=0))
     job = "100 enclosure sweeps, 300×300 grid, against our own BP"
     return Row(job, rigorous, plain, f"{rigorous / plain:.1f} times as long")
+
+
+def brackets() -> Iterator[Row]:
+    models = {
+        "3×3 torus": certify.torus(3),
+        "100×100 ferromagnet": certify.grid(100),
+        "3-state Potts model of degree 3": certify.potts(1 - np.eye(4), 3),
+    }
+    if folder := corpus():
+        models["Gset G1"] = certify.read(folder / "gset" / "G1.txt", format="maxcut")
+    for name, model in models.items():
+        began = time.perf_counter()
+        bracket = certify.critical_temperature(model)
+        ends = f"{bracket.multiple_at or math.nan:.7g} to {bracket.unique_above:.7g}"
+        yield Row(f"`critical` with `auto`, {name}", time.perf_counter() - began, note=ends)
 
 
 def run() -> Iterator[Row]:
@@ -111,3 +129,4 @@ def run() -> Iterator[Row]:
             lambda small=small: sum(heskes_margin(sparse.coo_array(J), 1) > 0 for J in small),
         )
     yield sweep_costs()
+    yield from brackets()

@@ -107,6 +107,8 @@ def _by_method(turns: tuple[Step, ...]) -> tuple[Step, ...]:
     steps: dict[str, Step] = {}
     for turn in turns:
         earlier = steps.get(turn.method)
+        if earlier and turn.outcome == "skipped":
+            continue
         if earlier and turn.outcome == "decided":
             del steps[turn.method]
         steps[turn.method] = turn._replace(

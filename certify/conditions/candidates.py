@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 
 import numpy as np
@@ -15,7 +16,7 @@ from certify.inference.double_loop import double_loop
 from certify.inference.newton import dominant_direction, newton
 from certify.inference.outcome import Run, Status
 from certify.inference.problem import Problem
-from certify.inference.propagation import messages_towards, node_beliefs, propagate
+from certify.inference.propagation import Schedule, messages_towards, node_beliefs, propagate
 from certify.model.arrays import Floats, owners
 from certify.proof.spins import spin_equations
 
@@ -23,6 +24,8 @@ _SETTLED = 1e-9
 _DISTINCT = 1e-5
 _MOST_RESTLESS = 6
 _LARGE_SWEEP = 30_000
+# Beyond the processor's caches, a parallel sweep is several times quicker than a sequential one.
+_HUGE_SWEEP = 2_000_000
 
 
 class Hunt:
@@ -64,29 +67,20 @@ class Hunt:
     def _descend(self, start: Floats, deadline: Deadline) -> bool:
         """Looks for a stable fixed point or, failing that, a minimum of the free energy."""
         model, stop = self.problem, deadline.passed
-        run = propagate(
-            model,
-            start,
-            schedule="sequential",
-            step=0.7,
-            max_sweeps=400,
-            tolerance=1e-13,
-            stop=stop,
-        )
+        schedule: Schedule = "parallel" if model.sweep_work > _HUGE_SWEEP else "sequential"
+        bp = partial(propagate, model, schedule=schedule, tolerance=1e-13, stop=stop)
+        run = bp(start, step=0.7, max_sweeps=400)
+        if run.status is Status.STOPPED:
+            self._plan = chain([(self._descend, run.messages)], self._plan)
+            self.tries -= 1
+            return False
         if self._keep(run) or run.status is Status.DRIFTED:
             return run.converged
-        if run.residual < 0.01:
-            # BP is on its way, and on a large model more sweeps cost less than Newton's steps.
-            closer = propagate(
-                model,
-                run.messages,
-                schedule="sequential",
-                max_sweeps=1000,
-                tolerance=1e-13,
-                stop=stop,
-            )
-            if self._keep(closer) or self.polish(run.messages, deadline):
-                return True
+        # If BP is on its way, more sweeps cost less on a large model than Newton's steps.
+        if run.residual < 0.01 and (
+            self._keep(bp(run.messages, max_sweeps=1000)) or self.polish(run.messages, deadline)
+        ):
+            return True
         if len(self.restless) < _MOST_RESTLESS:
             self.restless.append(run.messages)
         if self.spins is not None:

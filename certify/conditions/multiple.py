@@ -74,7 +74,7 @@ def multiple(starts: int) -> Callable[[Task], Attempt]:
         for component in task.each_component():
             boxes = component.shared(Boxes)
             while boxes.hunt.tries < _FIRST_STARTS and not component.deadline.passed():
-                boxes.hunt.step(component.deadline.share(0.5))
+                boxes.hunt.step(component.deadline)
             while not (found := boxes.part(component)) and boxes.hunt.tries < starts:
                 if component.deadline.passed():
                     break

@@ -19,6 +19,8 @@ from certify.model.arrays import Mask
 from certify.model.errors import ModelError
 from certify.proof.core import Core
 
+_MODEST_TABLE = 2**14
+
 
 class Scope(NamedTuple):
     """The components that a method can take, and what to say of the others."""
@@ -37,6 +39,14 @@ class Stage(NamedTuple):
     completing: bool = False  # it runs only once a component is proved multiple
 
 
+def _has_modest_tables(core: Core) -> Mask:
+    """Whether the strengths take little longer to compute than a few dozen interval sweeps."""
+    wiring = core.wiring
+    if np.diff(wiring.table_starts).max() <= _MODEST_TABLE:
+        return np.ones(core.component_count, dtype=np.bool_)
+    return core.everywhere(np.diff(wiring.table_starts)[core.edge_table] <= _MODEST_TABLE)
+
+
 ANY = Scope(lambda core: np.ones(core.component_count, dtype=np.bool_), "")
 POSITIVE = Scope(lambda core: core.positive, "tables without zeros on its loops")
 PAIRWISE = Scope(
@@ -46,8 +56,11 @@ BINARY = Scope(
     lambda core: core.positive & core.binary_pairwise,
     "binary variables and pair factors without zeros on its loops",
 )
+MODEST = Scope(_has_modest_tables, "smaller tables for this to come first")
+LARGE = Scope(lambda core: ~_has_modest_tables(core), "")
 HIGHER_ORDER = Scope(
-    lambda core: core.positive & ~core.pairwise, "larger factors without zeros to add to spectral"
+    lambda core: core.positive & ~core.pairwise & _has_modest_tables(core),
+    "factors of three or more variables, without zeros and of modest size",
 )
 
 
@@ -74,13 +87,14 @@ SCHEDULES = {
     # Left out are the conditions that `spectral` or `sharp` implies.
     "auto": [
         Stage("convexity", single_loops, ANY),
-        Stage("spectral", spectral, ANY, 0.5),
+        Stage("spectral", spectral, MODEST, 0.5),
         Stage("enclosure", partial(enclosure, frames=1), ANY, 0.1),
         Stage("signed", signed, BINARY, 0.3),
         Stage("multiple", multiple(16), ANY, 0.35),
         Stage("enclosure", enclosure, ANY, 0.6),
         Stage("multiple", multiple(40), ANY, 0.5),
         Stage("sharp", sharp, HIGHER_ORDER, 0.1),
+        Stage("spectral", spectral, LARGE, 0.5),
         Stage("exhaustive", exhaustive, ANY, 0.8),
         Stage("multiple", multiple(200), ANY, 0.95),
         _COMPLETE,

@@ -1,7 +1,9 @@
 """The part of a model that can have more than one fixed point."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from certify.model.topology import Peeling, component_roots, peel
 from certify.model.wiring import Wiring
 from certify.proof.slicing import Sliced
 from certify.proof.strength import cross_ratios, omega_bounds
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,7 @@ class Core:
     upper: Floats
     variables: Indices  # the model's number of each variable
     factors: Indices  # the model's number of each factor
+    _computed: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @staticmethod
     def of(sliced: Sliced) -> "Core":
@@ -141,14 +146,20 @@ class Core:
     def binary_pairwise(self) -> Mask:
         return self.pairwise & self.everywhere(self.wiring.cardinalities[self.edge_variable] == 2)
 
-    @cached_property
+    @property
     def omega(self) -> Floats:
         """For each table of a loop factor, an upper bound on its strength; elsewhere 0."""
-        return omega_bounds(self.wiring, self.lower, self.upper, self.loop_tables)
+        return self._of_tables(omega_bounds)
 
-    @cached_property
+    @property
     def cross_ratios(self) -> tuple[Floats, Indices]:
-        return cross_ratios(self.wiring, self.lower, self.upper, self.loop_tables)
+        return self._of_tables(cross_ratios)
+
+    def _of_tables(self, compute: Callable[..., Value]) -> Value:
+        # These can take long, and in Python 3.11 `cached_property` would lock out other models.
+        if compute not in self._computed:
+            self._computed[compute] = compute(self.wiring, self.lower, self.upper, self.loop_tables)
+        return cast(Value, self._computed[compute])
 
     @cached_property
     def loop_tables(self) -> Mask:

@@ -97,7 +97,7 @@ def brackets() -> Iterator[Row]:
     for name, model in models.items():
         began = time.perf_counter()
         bracket = certify.critical_temperature(model)
-        ends = f"{bracket.multiple_at or math.nan:.7g} to {bracket.unique_above:.7g}"
+        ends = f"{bracket.multiple_at or 0:.7g} to {bracket.unique_above:.7g}"
         yield Row(f"`critical` with `auto`, {name}", time.perf_counter() - began, note=ends)
 
 

@@ -32,8 +32,8 @@ _LEAST_BETA, _GREATEST_BETA = 1e-140, 1e140
 _COLDEST = 100.0
 # The ratio between the temperatures at which multiplicity is looked for.
 _STRIDE = 1.15
-# A march gives up when it would need this many more intervals.
-_CRAWL = 100
+# A step is short if it would take this many to get anywhere, and a march allows so many of them.
+_CRAWL, _SHORT_STEPS = 100, 30
 
 
 @dataclass
@@ -76,7 +76,8 @@ class _Search:
         inquiry.run(stages, deadline)
         certificate = inquiry.conclusion()
         if certificate is None:
-            self.reason = inquiry.steps[-1].reason if inquiry.steps else OUT_OF_TIME
+            tried = [step for step in inquiry.steps if step.outcome != "skipped"] or inquiry.steps
+            self.reason = tried[-1].reason if tried else OUT_OF_TIME
             if betas.low == 0:
                 self.parts = (
                     tuple(part for part in inquiry.parts if part.kind in MONOTONE) or self.parts
@@ -125,17 +126,18 @@ class _Search:
     def march(self, stages: list[Stage], deadline: Deadline) -> None:
         """Adds interval after interval, wider after a success and narrower after a failure."""
         typical = self.typical_beta()
-        step, growth = (self.reach or typical) / 8, 2.0
+        step, growth, short_steps = (self.reach or typical) / 8, 2.0, 0
         while not (self.finished or deadline.passed()):
             reached, gap = self.reach, self.ceiling - self.reach
             if reached > _COLDEST * typical:
                 self.reason = "the search goes no colder"
                 return
             step = min(step, gap / 2)
-            # Short steps are worth taking only towards a known end.
+            # Short steps are worth more patience towards a known end.
             ahead = min(gap, reached / 50) if gap < math.inf else reached / 2
-            least = max(reached * self.tolerance / 64, ahead / _CRAWL)
-            if step < (least or typical / 1000):
+            short_steps += step < ahead / _CRAWL
+            least = reached * self.tolerance / (64 if gap < math.inf else 2)
+            if step < (least or typical / 1000) or short_steps > _SHORT_STEPS:
                 return
             self.extend(Betas(reached, reached + step), stages, deadline.share(0.1))
             # A failure costs more than a success, so after one the steps grow warily.

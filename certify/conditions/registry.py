@@ -20,6 +20,7 @@ from certify.model.errors import ModelError
 from certify.proof.core import Core
 
 _MODEST_TABLE = 2**14
+_FEW_VARIABLES = 32
 
 
 class Scope(NamedTuple):
@@ -55,6 +56,10 @@ PAIRWISE = Scope(
 BINARY = Scope(
     lambda core: core.positive & core.binary_pairwise,
     "binary variables and pair factors without zeros on its loops",
+)
+FEW = Scope(
+    lambda core: np.bincount(core.variable_component[core.degrees > 0]) <= _FEW_VARIABLES,
+    f"at most {_FEW_VARIABLES} variables on its loops to branch on an interval of temperatures",
 )
 MODEST = Scope(_has_modest_tables, "smaller tables for this to come first")
 LARGE = Scope(lambda core: ~_has_modest_tables(core), "")
@@ -108,7 +113,7 @@ ON_INTERVALS = [
     Stage("signed", signed, BINARY, 0.5),
     Stage("enclosure", partial(enclosure, frames=1), ANY),
     # An interval that needs many boxes is better halved.
-    Stage("exhaustive", partial(exhaustive, most_boxes=10_000), ANY),
+    Stage("exhaustive", partial(exhaustive, most_boxes=10_000), FEW),
 ]
 BRIEF_HUNT = [Stage("multiple", multiple(10), ANY), _COMPLETE]
 

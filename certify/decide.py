@@ -18,7 +18,7 @@ from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Pa
 from certify.proof.checker import Checker, Fact
 from certify.result import Result, Step
 
-_TINY_MODEL = 500  # table entries
+_TINY_MODEL = 500  # table entries and edges
 
 
 @dataclass
@@ -116,7 +116,7 @@ def check(
     inquiry = Inquiry(checker, betas, solver)
     # On a tiny model the monotone methods take less time than starting a thread to guard them.
     brief = 0
-    if len(checker.core.lower) <= _TINY_MODEL:
+    if len(checker.core.lower) + checker.core.wiring.edge_count <= _TINY_MODEL:
         brief = len(list(takewhile(lambda stage: stage.method in MONOTONE, stages)))
         inquiry.run(stages[:brief], deadline)
     if stages[brief:] and (not brief or inquiry.open_components().any()):

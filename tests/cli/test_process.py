@@ -56,14 +56,16 @@ def test_commands_import_only_what_they_need():
 
 
 def test_a_search_left_behind_does_not_hold_up_the_exit():
-    status, out, err = finish(start("check weak.uai --time-limit 0.1 --json", STUCK))
+    status, out, err = finish(
+        start("check weak.uai --method enclosure --time-limit 0.1 --json", STUCK)
+    )
     assert (status, json.loads(out)["verdict"]) == (4, "unknown")
     assert err.endswith("begun\n")
 
 
 def test_ctrl_c():
     listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    process = start("check weak.uai --time-limit inf", listening + STUCK)
+    process = start("check weak.uai --method enclosure --time-limit inf", listening + STUCK)
     assert "begun\n" in iter(process.stderr.readline, "")
     process.send_signal(signal.SIGINT)
     assert finish(process) == (130, "", "")

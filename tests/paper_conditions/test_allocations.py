@@ -165,7 +165,7 @@ def test_a_solver_left_behind_does_not_touch_the_callers_warning_filters(monkeyp
         raise cvxpy.SolverError("too late")
 
     monkeypatch.setattr(SolvingChain, "solve_via_data", stall)
-    result = certify.check(certify.grid(3), "convexity", time_limit=0.5)
+    result = certify.check(certify.grid(12), "convexity", time_limit=0.5)
     worker = workers.get(timeout=60)
     warnings.filterwarnings("ignore", "set by the caller")
     expected = list(warnings.filters)

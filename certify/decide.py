@@ -115,12 +115,13 @@ def check(
     checker = Checker(as_model(model))
     inquiry = Inquiry(checker, betas, solver)
     # On a tiny model the monotone methods take less time than starting a thread to guard them.
-    brief = 0
-    if len(checker.core.lower) + checker.core.wiring.edge_count <= _TINY_MODEL:
-        brief = len(list(takewhile(lambda stage: stage.method in MONOTONE, stages)))
-        inquiry.run(stages[:brief], deadline)
-    if stages[brief:] and (not brief or inquiry.open_components().any()):
-        deadline.run(lambda: inquiry.run(stages[brief:], deadline))
+    tiny = len(checker.core.lower) + checker.core.wiring.edge_count <= _TINY_MODEL
+    brief = list(takewhile(lambda stage: tiny and stage.method in MONOTONE, stages))
+    guarded = stages[len(brief) :]
+    if brief:
+        inquiry.run(brief, deadline)
+    if guarded and inquiry.open_components().any():
+        deadline.run(lambda: inquiry.run(guarded, deadline))
     parts, steps = inquiry.parts, tuple(inquiry.steps)
     widest = Betas(
         max((part.betas.low for part in parts), default=0.0),

@@ -21,7 +21,7 @@ from certify.proof.existence import read_box
 from certify.proof.folding import fold
 from certify.proof.slicing import slice_model
 
-_SECONDS = 10.0
+_SECONDS = 3.0
 _SETTLED = 1e-8
 
 

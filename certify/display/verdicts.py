@@ -98,7 +98,11 @@ def _add_fixed_points(summary: Summary, result: "Result") -> None:
         ]
         for name, distance in result.disagreements[:_SHOWN_VARIABLES]
     ]
-    header = ["Variable", "Distance", *(f"Fixed point {n + 1}" for n in range(len(points)))]
+    names = (
+        f"Fixed point {number}{'' if point.converged else ' (rough estimate)'}"
+        for number, point in enumerate(points, 1)
+    )
+    header = ["Variable", "Distance", *names]
     summary.tables.append(Table("Where the beliefs differ most (total variation)", header, rows))
 
 

@@ -37,7 +37,10 @@ def test_a_large_sparse_antiferromagnet_beyond_spectral():
     # On the triangular lattice the adjacency matrix has eigenvalues from −3 to 6.
     side = 60
     shift, same = np.roll(np.eye(side), 1, axis=0), np.eye(side)
-    forward = sum(sparse.kron(*pair) for pair in ((shift, same), (same, shift), (shift, shift)))
+    forward = sum(
+        sparse.kron(*map(sparse.coo_array, pair))
+        for pair in ((shift, same), (same, shift), (shift, shift))
+    )
     model = certify.ising(-(forward + forward.T), h=0.1)
     # Six edges lend 2q² each, so q stays below 1/√12, which is less than 1/3.
     threshold = 2 / np.arctanh(2 / np.sqrt(12))

@@ -67,6 +67,8 @@ def test_results_stream_out_as_they_finish(tmp_path):
     assert [first, *stream] == [(1, None), (0, None)]
 
 
+# While it cancels, joblib's own thread now and then looks up a task that it has just dropped.
+@pytest.mark.filterwarnings("ignore:Exception in thread ExecutorManagerThread")
 def test_a_caller_may_stop_early():
     stream = run_each(abs, range(-500, 0), 2)
     position, value = next(stream)

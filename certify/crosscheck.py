@@ -11,6 +11,7 @@ from scipy import sparse
 
 from certify.bracket import Bracket
 from certify.conditions.deadline import Deadline
+from certify.conditions.matrix import ALLOCATING
 from certify.critical import critical_temperature
 from certify.decide import check
 from certify.formats import as_model
@@ -24,8 +25,6 @@ from certify.model.graph import FactorGraph
 from certify.proof.certificate import Verdict
 from certify.proof.slicing import slice_model
 from certify.result import Result
-
-_ALLOCATING = ("convexity", "heskes", "sharp")
 
 
 class Contradiction(RuntimeError):
@@ -89,8 +88,8 @@ def hessian(
     >>> curvature.convex, round(curvature.crossing, 4)
     (True, 2.8854)
     """
-    if method not in _ALLOCATING:
-        raise ModelError(f"method must be one of {', '.join(_ALLOCATING)}, not {method!r}")
+    if method not in ALLOCATING:
+        raise ModelError(f"method must be one of {', '.join(ALLOCATING)}, not {method!r}")
     model, temperature = as_model(model), positive_number("the temperature", temperature)
     samples, seed = whole_number("samples", samples), whole_number("seed", seed)
     sliced, shape = slice_model(model), (model.factor_count, model.variable_count)

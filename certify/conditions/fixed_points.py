@@ -91,7 +91,7 @@ def _box_centres(
     """Where the component's loop messages lie among all messages, and the boxes' centres."""
     sliced = slice_model(model)
     core, wiring = Core.of(sliced), sliced.wiring
-    core = core.select(np.isin(np.arange(core.component_count), part.components))
+    core = core.select(core.listed(part.components))
     axes = core.edges - core.wiring.scope_starts[core.edge_factor]
     edges = wiring.scope_starts[core.factors[core.edge_factor]] + axes
     coupling = wiring.arities[wiring.edge_factor] > 1

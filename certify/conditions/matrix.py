@@ -8,12 +8,14 @@ from certify.proof.certificate import Certificate, Verdict
 from certify.proof.core import Core
 from certify.proof.slicing import slice_model
 
+ALLOCATING = ("convexity", "heskes", "sharp")
+
 
 def allocation_matrix(
     model: FactorGraph, method: str | None, certificate: Certificate | None
 ) -> sparse.csr_array | None:
     """Pendant factors give all they have towards the loops, and constant ones to every variable."""
-    if method not in ("convexity", "heskes", "sharp") or certificate is None:
+    if method not in ALLOCATING or certificate is None:
         return None
     if certificate.claim.verdict != Verdict.UNIQUE or any(
         "allocation" not in part.witness for part in certificate.parts

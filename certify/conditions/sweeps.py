@@ -37,7 +37,7 @@ def guaranteed_sweeps(
     collected = 2 * core.degrees.max(initial=1) * float(core.edge_arity.max(initial=1))
     on_loops = 0.0
     for part in certificate.parts:
-        chosen = core.select(np.isin(np.arange(core.component_count), part.components))
+        chosen = core.select(core.listed(part.components))
         on_loops = max(on_loops, _on_loops(chosen, betas, part, tolerance / collected))
     if on_loops == math.inf:
         return None

@@ -86,7 +86,7 @@ class Checker:
             raise InvalidCertificate(f"there is no kind of proof called {part.kind!r}")
         _check_interval(part.betas)
         listed = field({"components": part.components}, "components", np.int32)
-        chosen = np.isin(np.arange(self.core.component_count), listed)
+        chosen = self.core.listed(listed)
         if not len(listed) or not np.array_equal(listed, np.flatnonzero(chosen)):
             raise InvalidCertificate("a part must list components of this model, in rising order")
         holds = KINDS[part.kind].check(self.core.select(chosen), part.betas, part.witness)

@@ -42,6 +42,10 @@ class Core:
         every_variable = np.ones(wiring.variable_count, dtype=np.bool_)
         return whole._subgraph(every_variable, ~sliced.constant[wiring.table_of])
 
+    def listed(self, components: Indices) -> Mask:
+        """The components whose numbers these are."""
+        return np.isin(np.arange(self.component_count), components)
+
     def select(self, components: Mask) -> "Core":
         if components.all():
             return self

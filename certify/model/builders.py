@@ -97,7 +97,9 @@ def _edges(J: Any) -> tuple[int, Indices, Floats]:
     if J.ndim != 2 or J.shape[0] != J.shape[1] or J.dtype.kind == "c":
         raise ModelError(f"J must be a real square matrix, but has shape {J.shape}")
     if sparse.issparse(J):
-        J = sparse.csr_array(J, dtype=np.float64)
+        J = sparse.csr_array(J)
+        if J.dtype != np.float64:
+            J = sparse.csr_array((real_array(J.data, "J"), J.indices, J.indptr), J.shape)
         if not J.has_canonical_format:
             J = J.copy()
             J.sum_duplicates()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from certify.model.arrays import MAX_INDEX, Floats, Indices, frozen, indices, starts
 from certify.model.errors import ModelError
+from certify.model.names import state_number, variable_number
 from certify.model.validation import check_entries, check_wiring, real_array
 from certify.model.wiring import Wiring
 
@@ -38,9 +39,12 @@ class FactorGraph:
     state_names: Sequence[Sequence[Hashable] | None] | None = None
     observed: Indices | None = None
     merge: Merge = "none"
+    origin: str = ""  # how the input was read, where it could have been read in another way
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "entries", frozen(np.ascontiguousarray(self.entries, float)))
+        if not (isinstance(self.entries, np.ndarray) and self.entries.dtype == np.float64):
+            object.__setattr__(self, "entries", real_array(self.entries, "the list of entries"))
+        object.__setattr__(self, "entries", frozen(np.ascontiguousarray(self.entries)))
         if self.merge not in get_args(Merge):
             raise ModelError(f"merge must be none, equal or nested, not {self.merge!r}")
         if self.names is not None:
@@ -91,10 +95,10 @@ class FactorGraph:
             if not (
                 0 < int(given) <= MAX_INDEX
                 if isinstance(given, Integral)
-                else isinstance(given, Sized)
+                else isinstance(given, Sized) and not isinstance(given, set | frozenset)
             ):
                 raise ModelError(
-                    f"variable {name!r} needs state names or their number, not {given!r}"
+                    f"variable {name!r} needs state names in order, or their number, not {given!r}"
                 )
         sizes = {
             name: int(s) if isinstance(s, Integral) else len(s) for name, s in declared.items()
@@ -171,7 +175,7 @@ class FactorGraph:
 
     def number(self, variable: Hashable) -> int:
         """The position of a variable, given its name or the text of its name."""
-        return _position(self.variables, variable, "the model has no variable", self._numbers)
+        return variable_number(self.variables, self._numbers, variable)
 
     def states(self, variable: Hashable) -> Sequence[Hashable]:
         """The names of a variable's states."""
@@ -208,18 +212,19 @@ class FactorGraph:
         return {name: self.states(name)[state] for name, state in pairs}
 
     def observe(self, evidence: Mapping[Any, Any]) -> "FactorGraph":
-        """This model with further evidence. A state is its name or, failing that, its number."""
+        """This model with further evidence.
+
+        A state is given by its name or, failing that, its number. True and False are never
+        numbers: they pick states with names such as "true" and "false", or "yes" and "no".
+        """
         if not isinstance(evidence, Mapping):
             raise ModelError("evidence must map variables to states")
         observed = np.full(self.variable_count, UNOBSERVED, dtype=np.int32)
         if self.observed is not None:
             observed[:] = self.observed
         for variable, state in evidence.items():
-            number, states = self.number(variable), self.states(variable)
-            names = {name: position for position, name in enumerate(states)}
-            if isinstance(state, Integral) and not any(isinstance(s, Integral) for s in states):
-                names |= {n: n for n in range(len(states)) if str(state) not in names}
-            position = _position(states, state, f"variable {variable!r} has no state", names)
+            number = self.number(variable)
+            position = state_number(variable, self.states(variable), state)
             if observed[number] not in (UNOBSERVED, position):
                 raise ModelError(f"variable {variable!r} is observed in two different states")
             observed[number] = position
@@ -240,15 +245,3 @@ class FactorGraph:
         if self.merge != "none":
             facts.append(f"{self.merge} scopes merged")
         return f"FactorGraph({', '.join(facts)})"
-
-
-def _position(
-    names: Sequence[Hashable], name: Hashable, complaint: str, known: Mapping[Hashable, int]
-) -> int:
-    if isinstance(name, Hashable) and name in known:
-        return known[name]
-    alike = [position for position, other in enumerate(names) if str(other) == str(name)]
-    if len(alike) != 1:
-        choices = ", ".join(map(repr, names[:8])) + ", ..." * (len(names) > 8)
-        raise ModelError(f"{complaint} {name!r} (there are: {choices})")
-    return alike[0]

@@ -60,6 +60,7 @@ def group_variables(model: FactorGraph, groups: Groups) -> FactorGraph:
         state_names,
         observed,
         model.merge,
+        model.origin,
     )
 
 

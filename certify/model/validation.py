@@ -1,20 +1,27 @@
 """What makes a model well formed."""
 
+import math
 from collections.abc import Callable
+from numbers import Integral
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from certify.model.arrays import Floats
+from certify.model.arrays import Floats, Mask
 from certify.model.errors import ModelError
 from certify.model.wiring import Wiring
 
 # Sums of logarithms this large stay far from overflow.
 MAX_LOGARITHM = 1e100
+# Every integer below this is a float64.
+_EXACT_INTEGERS = 2.0**53
 
 
 def real_array(values: ArrayLike, what: str) -> Floats:
-    """A float64 copy of `values`, which must be real numbers."""
+    """A float64 copy of `values`, which must be real numbers that float64 holds exactly."""
+    if np.ma.is_masked(values):
+        raise ModelError(f"{what} has masked entries; fill them in")
     try:
         array = np.asarray(values)
         with np.errstate(all="ignore"):
@@ -24,10 +31,27 @@ def real_array(values: ArrayLike, what: str) -> Floats:
     if converted is None:
         raise ModelError(f"{what} is not a rectangular array of real numbers")
     if array.dtype.kind == "O" or array.dtype.itemsize > 8:
-        extreme = (converted == 0) | np.isinf(converted)
-        if np.any(array[extreme] != converted[extreme]):
-            raise ModelError(f"{what} has an entry beyond the range of float64; give logarithms")
+        _require_unrounded(array, converted, ~np.isnan(converted), what)
+    elif array.dtype.kind != "f" or not isinstance(values, np.ndarray):
+        # In a list that also has floats, numpy has rounded the integers already.
+        large = np.abs(converted) >= _EXACT_INTEGERS
+        if large.any():
+            _require_unrounded(np.asarray(values, dtype=object), converted, large, what)
     return converted
+
+
+def _require_unrounded(given: NDArray[Any], converted: Floats, suspects: Mask, what: str) -> None:
+    for number, rounded in zip(given[suspects].tolist(), converted[suspects].tolist(), strict=True):
+        # Python compares its own integers with floats exactly; numpy rounds them first.
+        if (int(number) if isinstance(number, Integral) else number) != rounded:
+            if rounded == 0 or math.isinf(rounded):
+                raise ModelError(
+                    f"{what} has an entry beyond the range of float64; give logarithms"
+                )
+            raise ModelError(
+                f"{what} has the entry {number!r}, which float64 cannot hold exactly; "
+                "convert it to float yourself if the rounding does not matter"
+            )
 
 
 def check_wiring(wiring: Wiring, entry_count: int, describe: Callable[[int], str]) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from certify.crosscheck import cross_check as cross_check
     from certify.crosscheck import hessian as hessian
     from certify.decide import check as check
+    from certify.formats import EvidenceWarning as EvidenceWarning
     from certify.formats import as_model as as_model
     from certify.formats import read as read
     from certify.formats import sibling_evidence as sibling_evidence
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that nobody waits for a library they do not need.
 _MODULES = {
     "model.supernodes": ["group_variables"],
-    "formats": ["as_model", "read", "sibling_evidence", "write"],
+    "formats": ["EvidenceWarning", "as_model", "read", "sibling_evidence", "write"],
     "batch": ["check_many"],
     "comparison": ["thresholds"],
     "phases": ["phase_diagram"],

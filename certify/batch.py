@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from certify.conditions.programs import DEFAULT_SOLVER, solver_name
 from certify.conditions.registry import schedule
 from certify.decide import check
-from certify.formats import read
+from certify.formats.reading import read, read_or_adapt
 from certify.model.errors import ModelError, positive_number
 from certify.proof.certificate import Betas
 from certify.result import Result
@@ -41,8 +41,9 @@ def check_many(
 ) -> Iterator[Outcome]:
     """Checks models or files, and yields each outcome as soon as it is ready.
 
-    `time_limit` is for each model, and further options go to `read`. `jobs` is the number of
-    workers, -1 for one a core; by default `joblib.parallel_config` decides that and the backend.
+    `time_limit` is for each model. Further options are those of `read`, and apply to models in
+    memory too. `jobs` is the number of workers, -1 for one per core; by default
+    `joblib.parallel_config` decides that and the backend.
 
     >>> import certify
     >>> for outcome in certify.check_many(["examples/grid.uai", "absent.uai"]):
@@ -79,7 +80,7 @@ def require_options(
 
 
 def _check_one(decide: Callable[[Any], Result], reading: dict[str, Any], source: Any) -> Result:
-    return decide(read(source, **reading) if isinstance(source, str | os.PathLike) else source)
+    return decide(read_or_adapt(source, **reading))
 
 
 def run_all(

@@ -69,6 +69,11 @@ class Result(Displayed):
         explanation = (reason, _advice(method, reason), culprits, steps)
         return Result(model, temperature, Verdict.UNKNOWN, None, False, None, None, *explanation)
 
+    @property
+    def evidence(self) -> dict[Hashable, Hashable]:
+        """The evidence that the verdict is about."""
+        return self.model.evidence
+
     @cached_property
     def allocation(self) -> sparse.csr_array | None:
         """The matrix A, factors by variables, from `convexity`, `heskes` and `sharp`."""

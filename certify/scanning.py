@@ -16,7 +16,7 @@ from certify.critical import critical_temperature
 from certify.decide import check
 from certify.display import Displayed
 from certify.display.summary import Summary, Table
-from certify.display.words import counted, model_size
+from certify.display.words import counted, model_lines
 from certify.formats import as_model
 from certify.inference.options import whole_number
 from certify.model.errors import ModelError, positive_number
@@ -69,7 +69,7 @@ class Scan(Displayed):
             for verdict, low, high in self.phases
         )
         summary = Summary(f"BP's fixed point is {', '.join(spans)}.")
-        summary.add("Model", model_size(self.model))
+        summary.add("Model", *model_lines(self.model))
         tried = counted(len(self.results), "temperature")
         summary.add("Tried", f"{tried}; nothing is claimed between them")
         proofs = [(r.temperature, r.certificate.claim) for r in self.results if r.certificate]

@@ -114,3 +114,25 @@ def test_on_a_dask_cluster():
         assert verdicts(certify.check_many(MODELS)) == EXPECTED
         [(_, worker)] = run_each(lambda _: os.getpid(), [0], None)
         assert [worker] == list(client.run(os.getpid).values())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"evidence": {0: 1}}, {"observe": ["0=1"]}, {"merge": "equal"}, {"evidence": "file"}],
+)
+def test_options_apply_to_models_in_memory(tmp_path, options):
+    thrice = certify.FactorGraph.from_tables([((0, 1), [[9, 1], [1, 9]])] * 3)
+    if options.get("evidence") == "file":
+        options = {"evidence": tmp_path / "case.evid"}
+        options["evidence"].write_text("1 0 1")
+    [plain], [changed] = (certify.check_many([thrice], **given) for given in ({}, options))
+    assert (plain.result.verdict, changed.result.verdict) == ("multiple", "unique")
+
+
+@pytest.mark.parametrize(
+    "options", [{"format": "uai"}, {"evidence": "auto"}, {"sample": 0}, {"coupling": 2}]
+)
+def test_options_that_cannot_apply_are_refused(options):
+    [outcome] = certify.check_many([certify.torus(3)], **options)
+    assert isinstance(outcome.error, certify.ModelError)
+    assert next(iter(options)) in str(outcome.error)

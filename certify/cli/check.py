@@ -100,7 +100,7 @@ class _Job:
 
             save_result(self.plot, result, self.bounds)
         if self.json:
-            record = {"model": path, **self._record(result, destination)}
+            record = self._record(result, path, destination)
             extra = {} if second_opinion is None else {"cross_check": vars(second_opinion)}
             return _Answer(result.verdict, record | extra)
         if self.batch and not (self.explain or self.bounds or self.cross_check):
@@ -110,10 +110,10 @@ class _Job:
             summary.add("Cross-check", second_opinion.summary)
         return _Answer(result.verdict, summary)
 
-    def _record(self, result: "Result", destination: str | None) -> dict[str, Any]:
-        from certify.report.records import result_record
+    def _record(self, result: "Result", path: str, destination: str | None) -> dict[str, Any]:
+        from certify.report.records import model_record, result_record
 
-        record = result_record(result, destination)
+        record = model_record(path, result.model) | result_record(result, destination)
         if self.explain or self.search["method"] != "auto":
             record["allocation"] = result.allocation
         if self.explain:
@@ -153,11 +153,14 @@ def _line(result: "Result", path: str, destination: str | None) -> str:
 
     if result.certificate is None:
         cause = OUT_OF_TIME if OUT_OF_TIME in result.reason else "--explain says why"
-        return plain(f"{path}: unknown ({cause})")
-    saved = "" if destination is None else f", saved as {destination}"
-    return plain(
-        f"{path}: {result.verdict} ({result.method}{', converges' * result.converges}){saved}"
-    )
+        answer = f"unknown ({cause})"
+    else:
+        saved = "" if destination is None else f", saved as {destination}"
+        answer = f"{result.verdict} ({result.method}{', converges' * result.converges}){saved}"
+    model = result.model
+    observed = f"; {len(model.observations):,} observed" if model.observations else ""
+    origin = f"; read as {model.origin}" if model.origin else ""
+    return plain(f"{path}: {answer}{observed}{origin}")
 
 
 def _run_batch(job: _Job, files: list[tuple[str, str | None]], jobs: int) -> Status:

@@ -35,7 +35,7 @@ def critical(
     """Bracket the temperature above which the fixed point is always unique."""
     from certify.comparison import CONDITIONS
     from certify.display.brackets import bracket_summary
-    from certify.report.records import bracket_record
+    from certify.report.records import bracket_record, model_record
 
     [upper] = certificate_paths(save, [model])
     lower = upper and upper.removesuffix(Path(upper).suffix) + ".multiple" + Path(upper).suffix
@@ -58,7 +58,7 @@ def critical(
             summary.add("Saved", path, call(f"verify {path}", temperature=temperature))
     if save is not None and not saved:
         summary.add("Saved", "nothing: there is no proof")
-    record = {"model": model, **bracket_record(bracket, saved)}
+    record = model_record(model, graph) | bracket_record(bracket, saved)
     if second_opinion is not None:
         summary.add("Cross-check", second_opinion.summary)
         record["cross_check"] = vars(second_opinion)

@@ -26,7 +26,7 @@ def hessian(
 ) -> Status:
     """Find the least eigenvalue of the dual's Hessian, and where it crosses zero."""
     from certify.report.curvature import curvature_summary
-    from certify.report.records import attributes
+    from certify.report.records import attributes, model_record
 
     require_destinations(reading.inputs(model), plot=plot)
     with Bar("Searching"):
@@ -45,6 +45,7 @@ def hessian(
 
             save_picture(plot, lambda ax: certify.plot.curvature(graph, curvature, ax=ax))
     names = "convex eigenvalue sampled crossing temperature tolerance source certified_at"
-    show_json({"model": model, **attributes(curvature, names)}) if json else show(summary)
+    record = model_record(model, graph) | attributes(curvature, names)
+    show_json(record) if json else show(summary)
     reading.point_out_evidence(model)
     return Status.SUCCESS

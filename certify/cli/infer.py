@@ -43,9 +43,9 @@ def infer(
     """
     from certify.formats import write_mar, write_pr
     from certify.report.beliefs import beliefs_summary
-    from certify.report.records import attributes
+    from certify.report.records import attributes, model_record
 
-    require_destinations(reading.inputs(model), mar, pr, plot=plot)
+    require_destinations(reading.inputs(model), mar=mar, pr=pr, plot=plot)
     with Bar("Inferring", time_limit=time_limit):
         graph, truth = reading.read(model), None
         if exact:
@@ -71,7 +71,7 @@ def infer(
         save_picture(plot, lambda ax: certify.plot.residual(beliefs, ax=ax))
     if json:
         names = "algorithm converged status sweeps residual temperature log_z marginals"
-        record = {"model": model, **attributes(beliefs, names)}
+        record = model_record(model, graph) | attributes(beliefs, names)
         if truth is not None:
             record["exact"] = attributes(truth, "log_z marginals")
             record["errors"] = dict(zip(graph.variables, beliefs.errors(truth), strict=True))

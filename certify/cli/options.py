@@ -3,6 +3,7 @@
 import functools
 import inspect
 import shlex
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -71,7 +72,9 @@ class ModelOptions:
     field: Annotated[float | None, _reading("h", "The field on each node of a network.")] = None
 
     def read(self, path: str) -> "FactorGraph":
-        return certify.read(path, **vars(self))
+        # The command has a note of its own for this, after the answer.
+        with warnings.catch_warnings(action="ignore", category=certify.EvidenceWarning):
+            return certify.read(path, **vars(self))
 
     def inputs(self, path: str) -> list[str]:
         """The files that belong to this model, and that no output may replace."""
@@ -79,8 +82,10 @@ class ModelOptions:
         return [str(file) for file in files if file is not None]
 
     def point_out_evidence(self, path: str) -> None:
-        if self.evidence is None and (sibling := certify.sibling_evidence(path)):
-            complain(f"note: {sibling} was not used; --evidence auto uses it")
+        from certify.formats.evidence import evidence_note
+
+        if note := evidence_note(path, self.evidence, "--evidence auto"):
+            complain(f"note: {note}")
 
     def call(self, path: str) -> "Call":
         """Spells further commands on the same model."""

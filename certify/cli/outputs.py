@@ -5,27 +5,42 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from certify.model.errors import ModelError
-
-_PICTURES = (".png", ".pdf", ".svg")
+from certify.model.files import CERTIFICATE, MARGINALS, PARTITION, PICTURE
 
 
 def require_destinations(
-    inputs: Iterable[str], *outputs: str | None, plot: str | None = None
+    inputs: Iterable[str],
+    *certificates: str | None,
+    mar: str | None = None,
+    pr: str | None = None,
+    plot: str | None = None,
 ) -> None:
-    if plot is not None and Path(plot).suffix.lower() not in _PICTURES:
-        raise ModelError(f"cannot draw {plot!r}: the name must end in {', '.join(_PICTURES)}")
-    taken = dict.fromkeys(map(os.path.realpath, inputs), "it is the model or its evidence")
-    for output in (*outputs, plot):
+    if plot is not None and Path(plot).suffix.lower() not in PICTURE.extensions:
+        endings = ", ".join(PICTURE.extensions)
+        raise ModelError(f"cannot draw {plot!r}: the name must end in {endings}")
+    taken = dict.fromkeys(map(_identity, inputs), "it is the model or its evidence")
+    outputs = [(path, CERTIFICATE) for path in certificates]
+    for output, kind in (*outputs, (mar, MARGINALS), (pr, PARTITION), (plot, PICTURE)):
         if output is None:
             continue
         target = os.path.realpath(output)
-        if target in taken:
-            raise ModelError(f"cannot write {output!r}: {taken[target]}")
+        if _identity(target) in taken:
+            raise ModelError(f"cannot write {output!r}: {taken[_identity(target)]}")
         if os.path.isdir(target):
             raise ModelError(f"cannot write {output!r}: it is a folder")
         if not os.path.isdir(os.path.dirname(target)):
             raise ModelError(f"cannot write {output!r}: its folder does not exist")
-        taken[target] = "it is named for two outputs"
+        kind.require_replaceable(output)
+        taken[_identity(target)] = "it is named for two outputs"
+
+
+def _identity(path: str) -> tuple[int, int] | str:
+    """The same for all names of one file, also where it is standard input."""
+    try:
+        status = os.stat(0 if path == "-" else path)
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
 
 
 def certificate_paths(save: str | None, models: Sequence[str]) -> list[str | None]:
@@ -33,12 +48,6 @@ def certificate_paths(save: str | None, models: Sequence[str]) -> list[str | Non
     if save is None:
         return [None] * len(models)
     if len(models) == 1 and not (os.path.isdir(save) or save.endswith(("/", os.sep))):
-        # As in `--save *.uai`, where the shell makes the first model the destination.
-        if (
-            os.path.exists(save)
-            and Path(save).suffix.lower() == Path(models[0]).suffix.lower() != ""
-        ):
-            raise ModelError(f"cannot write {save!r}: by its extension it is a model")
         return [save]
     try:
         os.makedirs(save, exist_ok=True)

@@ -10,6 +10,7 @@ from certify.cli.outputs import require_destinations
 from certify.cli.progress import Bar
 from certify.cli.status import Status
 from certify.cli.terminal import show, show_json
+from certify.display.words import model_lines
 from certify.model.errors import ModelError
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def scan(
 ) -> Status:
     """Give the verdict over a range of temperatures, or of couplings and fields."""
     from certify.inference.options import whole_number
-    from certify.report.records import attributes
+    from certify.report.records import attributes, model_record
 
     require_destinations(reading.inputs(model), plot=plot)
     whole_number("--points", points, least=2)
@@ -48,6 +49,7 @@ def scan(
         "jobs": jobs,
     }
     found: Any
+    about: list[str] = []
     if couplings is None and fields is None:
         with Bar("Scanning", steps=points) as bar:
             found = certify.scan(
@@ -58,7 +60,8 @@ def scan(
                 progress=bar.advance,
                 **search,
             )
-        record = attributes(found, "temperatures verdicts phases reentrant")
+        record = model_record(model, found.model)
+        record |= attributes(found, "temperatures verdicts phases reentrant")
         record["results"] = [
             attributes(result, "temperature verdict method converges reason")
             for result in found.results
@@ -69,13 +72,17 @@ def scan(
         if (low, high, reading.coupling, reading.field) != (None,) * 4:
             raise ModelError("a phase diagram takes none of --low, --high, --coupling and --field")
         found = _phase_diagram(model, reading, (*couplings, *fields), points, search)
-        record = attributes(found, "couplings fields verdicts")
+        corner = replace(reading, coupling=couplings[1], field=fields[1]).read(model)
+        record = model_record(model, corner) | attributes(found, "couplings fields verdicts")
+        about = model_lines(corner)
     if plot is not None:
         from certify.report.pictures import save_picture
 
         draw = certify.plot.scan if couplings is None else certify.plot.phase_diagram
         save_picture(plot, lambda ax: draw(found, ax=ax))
-    show_json({"model": model, **record}) if json else show(found.summary())
+    summary = found.summary()
+    summary.add("Last point", *about)
+    show_json(record) if json else show(summary)
     reading.point_out_evidence(model)
     return Status.SUCCESS
 

@@ -28,7 +28,7 @@ def verify(
     Exit status: 0 if it holds, 5 if it does not, 2 for bad input.
     """
     from certify.report.claims import claim_summary
-    from certify.report.records import certificate_record
+    from certify.report.records import certificate_record, model_record
 
     complaint = None
     with Bar("Verifying"):
@@ -44,7 +44,7 @@ def verify(
     if json:
         show_json(
             {
-                "model": model,
+                **model_record(model, graph),
                 "valid": valid,
                 "verdict": proof.claim.verdict if valid else None,
                 "converges": valid and proof.claim.converges,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from certify.display.calls import Call, python_call
 from certify.display.summary import Summary
-from certify.display.words import model_size, rounded_down, rounded_up
+from certify.display.words import model_lines, rounded_down, rounded_up
 
 if TYPE_CHECKING:
     from certify.bracket import Bracket
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def bracket_summary(bracket: "Bracket", call: Call = python_call) -> Summary:
     above, at = bracket.unique_above, bracket.multiple_at
     summary = Summary(_sentence(above))
-    summary.add("Model", model_size(bracket.model))
+    summary.add("Model", *model_lines(bracket.model))
     summary.add("Method", bracket.method)
     if at is not None:
         width = f" (relative width {(above - at) / above:.2g})" if above < math.inf else ""

@@ -7,7 +7,7 @@ import numpy as np
 from certify.conditions.contract import OUT_OF_TIME
 from certify.display.calls import Call, python_call
 from certify.display.summary import Summary, Table
-from certify.display.words import at_temperature, counted, listed, model_size, shortened
+from certify.display.words import at_temperature, counted, listed, model_lines, shortened
 from certify.model.arrays import Floats
 from certify.model.graph import FactorGraph
 from certify.proof.certificate import Verdict
@@ -44,7 +44,7 @@ def verdict_sentence(verdict: Verdict, converges: bool, where: str = "") -> str:
 def verdict_summary(result: "Result", call: Call = python_call, explain: bool = False) -> Summary:
     where = at_temperature(result.temperature)
     summary = Summary(verdict_sentence(result.verdict, result.converges, where))
-    summary.add("Model", model_size(result.model))
+    summary.add("Model", *model_lines(result.model))
     if result.verdict == Verdict.UNKNOWN:
         _add_obstacles(summary, result)
     elif _has_no_loops(result):

@@ -52,5 +52,13 @@ def at_temperature(temperature: float) -> str:
     return "" if temperature == 1 else f" at T = {temperature:.12g}"
 
 
-def model_size(model: "FactorGraph") -> str:
-    return repr(model).removeprefix("FactorGraph(").removesuffix(")")
+def model_lines(model: "FactorGraph") -> list[str]:
+    """What an answer is about: the model's size, its evidence, and how it was read."""
+    facts = [
+        counted(model.variable_count, "variable"),
+        counted(model.factor_count, "factor"),
+        f"{len(model.observations):,} observed" if model.observations else "no evidence",
+    ]
+    if model.merge != "none":
+        facts.append(f"{model.merge} scopes merged")
+    return [", ".join(facts), *([f"read as {model.origin}"] if model.origin else [])]

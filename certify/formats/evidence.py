@@ -1,6 +1,8 @@
 """Evidence: UAI `.evid` files in both dialects, and observations such as "smoke=yes"."""
 
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -8,7 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from certify.formats.source import STANDARD_INPUT, PathLike, decode, quoted, uncompressed_name
+from certify.formats.source import (
+    COMPRESSORS,
+    STANDARD_INPUT,
+    PathLike,
+    decode,
+    quoted,
+    uncompressed_name,
+)
 from certify.formats.tokens import Tokens, without_comments
 from certify.model.arrays import Indices, indices
 from certify.model.errors import ModelError
@@ -17,14 +26,39 @@ from certify.model.graph import UNOBSERVED, FactorGraph
 Observations = Mapping[Any, Any] | Iterable[str]
 
 
+class EvidenceWarning(UserWarning):
+    """A model was read without the evidence that its user may have in mind."""
+
+
 def sibling_evidence(path: PathLike) -> Path | None:
     """The evidence file beside a model file: `model.uai.evid`, or else `model.evid`."""
     plain = uncompressed_name(path)
     if path == STANDARD_INPUT or not plain.name:
         return None
-    stems = (plain, Path(path), plain.with_suffix(""))
-    names = (Path(f"{stem}.evid{packing}") for stem in stems for packing in ("", ".gz", ".xz"))
-    return next((name for name in names if name.is_file()), None)
+    return next(iter(evidence_files(plain, Path(path), plain.with_suffix(""))), None)
+
+
+def evidence_files(*stems: Path) -> list[Path]:
+    """The files `stem.evid` that exist, compressed or not."""
+    names = (Path(f"{stem}.evid{packing}") for stem in stems for packing in ("", *COMPRESSORS))
+    return list(dict.fromkeys(filter(os.path.isfile, names)))
+
+
+def evidence_note(path: PathLike, evidence: object, how: str) -> str | None:
+    """What to point out to someone who reads `path` with this `evidence`. `how` spells "auto"."""
+    if evidence is None:
+        sibling = sibling_evidence(path)
+        if sibling is not None and not _observes_nothing(sibling):
+            return f"{sibling} was not used; {how} uses it"
+    elif isinstance(evidence, str) and evidence == "auto" and sibling_evidence(path) is None:
+        return f"{how} found no evidence file beside {path}"
+    return None
+
+
+def _observes_nothing(file: Path) -> bool:
+    with suppress(OSError):
+        return file.stat().st_size <= 3 and file.read_bytes().split() == [b"0"]
+    return False
 
 
 def with_evidence_file(model: FactorGraph, data: bytes, sample: int | None) -> FactorGraph:
@@ -52,7 +86,10 @@ def with_evidence_file(model: FactorGraph, data: bytes, sample: int | None) -> F
     exists = states < model.cardinalities[variables]
     tokens.require(exists, places, "variable {} is observed in a state that it does not have")
     observed = np.full(model.variable_count, UNOBSERVED, dtype=np.int32)
-    observed[variables] = states
+    if model.observed is not None:
+        observed[:] = model.observed
+    fresh = observed[variables] == UNOBSERVED
+    observed[variables[fresh]] = states[fresh]
     tokens.require(observed[variables] == states, places, "variable {} is observed in two states")
     return replace(model, observed=observed) if len(variables) else model
 

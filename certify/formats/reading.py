@@ -1,12 +1,16 @@
 """`read`: from a file to a model."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from certify.formats.adapters import as_model
 from certify.formats.couplings import to_model
 from certify.formats.evidence import (
+    EvidenceWarning,
     Observations,
+    evidence_note,
     sibling_evidence,
     with_evidence_file,
     with_observations,
@@ -35,6 +39,9 @@ def read(
     counting from 0. `observe` adds a mapping or texts "variable=state". A network becomes an
     Ising model with J = `coupling` times each weight, and h = `field`.
 
+    An `EvidenceWarning` points out an evidence file that lies beside the model and is not used,
+    or that "auto" does not find. `evidence={}` says that no evidence is meant.
+
     >>> read("examples/grid.uai", observe=["0=1"])
     FactorGraph(16 variables, 40 factors, 1 observed)
     """
@@ -43,15 +50,43 @@ def read(
     with naming(path):
         data = read_bytes(path)
         model = to_model(parser(format_of(path, format))(data), coupling, field)
+    if note := evidence_note(path, evidence, 'evidence="auto"'):
+        warnings.warn(note, EvidenceWarning, stacklevel=2)
+    if isinstance(evidence, str) and evidence == "auto":
+        evidence = sibling_evidence(path)
+    return _adjusted(model, evidence, sample, observe, merge)
+
+
+def read_or_adapt(source: object, **options: Any) -> FactorGraph:
+    """`read` for a path. The same options apply to a model in memory, or are refused."""
+    if isinstance(source, str | os.PathLike):
+        return read(source, **options)
+    given = {name: value for name, value in options.items() if value is not None}
+    model = as_model(source, coupling=given.pop("coupling", None), field=given.pop("field", None))
+    evidence, sample, observe, merge = (
+        given.pop(name, None) for name in ("evidence", "sample", "observe", "merge")
+    )
+    if isinstance(evidence, str) and evidence == "auto":
+        raise ModelError('evidence="auto" needs a file, and this model is in memory')
+    if given:
+        raise ModelError(f"the option {min(given)} needs a file, and this model is in memory")
+    return _adjusted(model, evidence, sample, observe, merge or model.merge)
+
+
+def _adjusted(
+    model: FactorGraph,
+    evidence: PathLike | Mapping[Any, Any] | None,
+    sample: int | None,
+    observe: Observations | None,
+    merge: Merge,
+) -> FactorGraph:
     if isinstance(evidence, str | os.PathLike):
-        file = sibling_evidence(path) if evidence == "auto" else evidence
-        if file is not None:
-            with naming(file):
-                model = with_evidence_file(model, read_bytes(file), sample)
+        with naming(evidence):
+            model = with_evidence_file(model, read_bytes(evidence), sample)
     elif sample is not None:
         raise ModelError("the option sample needs an evidence file to pick from")
     elif evidence is not None:
         model = with_observations(model, evidence)
     if observe is not None:
         model = with_observations(model, observe)
-    return model if merge == "none" else model.merged(merge)
+    return model if merge == model.merge else model.merged(merge)

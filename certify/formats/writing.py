@@ -1,13 +1,22 @@
 """`write`: from a model to a UAI, `.LG` or `.fg` file."""
 
+import os
 from numbers import Integral
+from pathlib import Path
 
 import numpy as np
 
 from certify.formats.adapters import as_model
-from certify.formats.evidence import render_evidence
+from certify.formats.evidence import evidence_files, render_evidence, sibling_evidence
 from certify.formats.registry import format_of
-from certify.formats.source import PathLike, naming, uncompressed_name, write_text
+from certify.formats.source import (
+    COMPRESSORS,
+    PathLike,
+    naming,
+    read_bytes,
+    uncompressed_name,
+    write_text,
+)
 from certify.model.arrays import MAX_INDEX, Floats, Indices, indices
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
@@ -17,7 +26,7 @@ def write(model: object, path: PathLike, format: str | None = None, *, lossy: bo
     """Writes a model that reads back the same, with its evidence in a sibling `.evid` file.
 
     A model that the format cannot hold exactly is refused, and the message says what would be
-    lost. `lossy=True` accepts that.
+    lost. `lossy=True` accepts that. Replacing a model file replaces its evidence too.
     """
     from certify.formats import libdai, uai
 
@@ -30,12 +39,35 @@ def write(model: object, path: PathLike, format: str | None = None, *, lossy: bo
         labels = _labels(graph, format)
         if not lossy and (losses := _losses(graph, format, labels)):
             raise ModelError(f"{format} would lose {'; '.join(losses)}. lossy=True accepts that")
+        evidence = render_evidence(graph, labels)
+        outdated = _outdated_evidence(path, evidence)
     if format == "fg":
         write_text(path, libdai.render(graph.wiring, entries, labels))
     else:
         write_text(path, uai.render(graph.wiring, entries))
-    if graph.observations:
-        write_text(f"{uncompressed_name(path)}.evid", render_evidence(graph, labels))
+    for file in outdated:
+        file.unlink()
+    # `model.evid` may belong to another model, so it is overruled and not removed.
+    if graph.observations or sibling_evidence(path) is not None:
+        write_text(f"{uncompressed_name(path)}.evid", evidence)
+
+
+def _outdated_evidence(path: PathLike, evidence: str) -> list[Path]:
+    """The evidence files that belong to the model file which is about to be replaced."""
+    plain = uncompressed_name(path)
+    files = evidence_files(plain, Path(path))
+    owners = [
+        name for packing in ("", *COMPRESSORS) if (name := Path(f"{plain}{packing}")).exists()
+    ]
+    if owners == [Path(path)]:
+        return files
+    for file in files:
+        if read_bytes(file).split() != evidence.encode().split():
+            raise ModelError(
+                f"{os.fspath(file)!r} would be taken for this model's evidence; "
+                "move it, or choose another name"
+            )
+    return []
 
 
 def _entries(model: FactorGraph, logarithmic: bool) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certify.model.errors import ModelError
-from certify.model.files import write_atomically
+from certify.model.files import CERTIFICATE, write_atomically
 from certify.model.graph import Merge
 from certify.proof.certificate import (
     FORMAT_VERSION,
@@ -58,6 +58,7 @@ class _File(_Header, forbid_unknown_fields=True):
 
 
 def save(certificate: Certificate, path: str | os.PathLike[str]) -> None:
+    CERTIFICATE.require_replaceable(path)
     claim = _Claim(**{**vars(certificate.claim), "betas": _interval(certificate.claim.betas)})
     parts = [
         _Part(

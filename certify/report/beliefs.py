@@ -5,7 +5,7 @@ import numpy as np
 from certify.display.calls import Call
 from certify.display.summary import Summary, Table
 from certify.display.verdicts import distribution
-from certify.display.words import at_temperature, counted, model_size, shortened
+from certify.display.words import at_temperature, counted, model_lines, shortened
 from certify.inference.beliefs import Beliefs
 from certify.inference.outcome import Status
 from certify.model.arrays import Floats, Indices, owners
@@ -26,7 +26,7 @@ def beliefs_summary(beliefs: Beliefs, exact: Beliefs | None, call: Call, shown: 
     """With `exact`, the variables with the largest errors come first."""
     model = beliefs.model
     summary = Summary(_sentence(beliefs))
-    summary.add("Model", model_size(model))
+    summary.add("Model", *model_lines(model))
     if len(beliefs.attempts) > 1:
         summary.add("Tried", *(f"{name}: {status}" for name, status in beliefs.attempts))
     estimate = "" if beliefs.algorithm == "exact" else " (Bethe estimate)"

@@ -23,6 +23,8 @@ def claim_summary(
     observed = claim.evidence if complaint else model.evidence.items()
     summary.add("Evidence", listed([f"{name}={state}" for name, state in observed]) or "none")
     summary.add("Merge", claim.merge)
+    if model.origin:
+        summary.add("Read as", model.origin)
     summary.add("Proof", listed(sorted({part.kind for part in certificate.parts})) or "no loops")
     return summary
 

@@ -4,14 +4,14 @@ import math
 
 from certify.crosscheck import Curvature
 from certify.display.summary import Summary
-from certify.display.words import model_size
+from certify.display.words import model_lines
 from certify.model.graph import FactorGraph
 
 
 def curvature_summary(model: FactorGraph, curvature: Curvature) -> Summary:
     found = "No negative eigenvalue" if curvature.convex else "A negative eigenvalue"
     summary = Summary(f"{found} of the dual's Hessian was found at T = {curvature.temperature:g}.")
-    summary.add("Model", model_size(model))
+    summary.add("Model", *model_lines(model))
     if curvature.certified_at is None:
         summary.add("Allocation", "even shares, since the method found none")
     else:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from certify.model.graph import FactorGraph
 from certify.proof.certificate import Certificate
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ def _strict(value: Any) -> Any:
 
 def attributes(source: object, names: str) -> Record:
     return {name: getattr(source, name) for name in names.split()}
+
+
+def model_record(path: str, model: FactorGraph) -> Record:
+    """What an answer is about."""
+    return {"model": path, "evidence": model.evidence, "origin": model.origin}
 
 
 def certificate_record(certificate: Certificate | None, path: str | None) -> Record | None:

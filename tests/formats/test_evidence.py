@@ -63,11 +63,14 @@ def test_bad_files_are_refused(observed, text, message):
 @pytest.mark.parametrize("name", ["model.uai.evid", "model.evid"])
 def test_a_sibling_is_used_only_on_request(load, tmp_path, name):
     packed = gzip.compress(UAI.encode())
-    assert load(packed, ".uai.gz", evidence="auto").evidence == {}
+    with pytest.warns(certify.EvidenceWarning, match="found no evidence file"):
+        assert load(packed, ".uai.gz", evidence="auto").evidence == {}
     (tmp_path / name).write_text("1 1 2")
     assert certify.sibling_evidence(tmp_path / "model.uai.gz") == tmp_path / name
     assert load(packed, ".uai.gz", evidence="auto").evidence == {1: 2}
-    assert load(packed, ".uai.gz").evidence == {}
+    with pytest.warns(certify.EvidenceWarning, match=f"{name} was not used"):
+        assert load(packed, ".uai.gz").evidence == {}
+    assert load(packed, ".uai.gz", evidence={}).evidence == {}
 
 
 def test_names_from_a_mapping_and_from_texts(load):

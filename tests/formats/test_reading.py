@@ -35,7 +35,7 @@ def test_comments_on_standard_input(load, monkeypatch, format):
     commented = TEXTS[format].replace("\n", f"\n{COMMENTS.get(format, '# é 1')}\n")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAVINGS["gzip"](commented))))
     clean = load(TEXTS[format], ".dat", format=format)
-    assert contents(certify.read("-", format=format, evidence="auto")) == contents(clean)
+    assert contents(certify.read("-", format=format)) == contents(clean)
 
 
 def test_lower_case_header_tabs_and_upper_case_extension(load):

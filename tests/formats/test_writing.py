@@ -30,9 +30,11 @@ def random_model(seed, log):
 def test_models_read_back_bit_for_bit(tmp_path, name):
     for seed in range(40):
         model = random_model(seed, log=name == "m.LG")
-        path = tmp_path / f"{seed}{name}"
+        path = tmp_path / name
         certify.write(model, path)
-        assert contents(certify.read(path, evidence="auto")) == contents(model)
+        assert contents(certify.read(path, evidence=certify.sibling_evidence(path))) == contents(
+            model
+        )
 
 
 def test_fg_keeps_labels_and_libdais_lines(load, tmp_path):
@@ -86,3 +88,27 @@ def test_result_files(tmp_path):
     write_pr(tmp_path / "m.PR", np.float64(606 * math.log(10)))
     header, value = (tmp_path / "m.PR").read_text().split()
     assert (header, float(value)) == ("PR", pytest.approx(606))
+
+
+@pytest.mark.parametrize("stale", ["m.uai.evid", "m.uai.evid.gz", "m.evid"])
+@pytest.mark.parametrize("evidence", [{}, {1: 0}])
+def test_no_stale_evidence_is_read_back(tmp_path, stale, evidence):
+    path = tmp_path / "m.uai"
+    certify.write(pair(), path)
+    (tmp_path / stale).write_text("1 0 1")
+    certify.write(pair().observe(evidence), path)
+    assert certify.read(path, evidence=certify.sibling_evidence(path)).evidence == evidence
+    if stale == "m.evid":  # It may belong to another model.
+        assert (tmp_path / stale).read_text() == "1 0 1"
+
+
+@pytest.mark.parametrize("twin", [False, True])
+@pytest.mark.parametrize("evidence", [{}, {1: 0}])
+def test_evidence_of_another_file_is_kept(tmp_path, twin, evidence):
+    if twin:
+        certify.write(pair(), tmp_path / "m.uai.gz")
+    (tmp_path / "m.uai.evid").write_text("1 0 1")
+    with pytest.raises(certify.ModelError, match="would be taken for this model's evidence"):
+        certify.write(pair().observe(evidence), tmp_path / "m.uai")
+    assert (tmp_path / "m.uai.evid").read_text() == "1 0 1"
+    assert not (tmp_path / "m.uai").exists()

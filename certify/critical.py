@@ -90,13 +90,12 @@ class _Search:
             self.unique = self.checker.conclude(self.parts, Betas(0.0, max(furthest, betas.high)))
         return inquiry
 
-    def threshold(self, stages: list[Stage], deadline: Deadline) -> None:
+    def threshold(self, stages: list[Stage], deadline: Deadline, tolerance: float) -> None:
         """Finds where a monotone method stops.
 
         Each failure yields a β from which on the method is bound to fail, and the next try is
         just below it. That is Newton's method from above; bisection is the safeguard.
         """
-        tolerance = min(self.tolerance, _MONOTONE_TOLERANCE)
         beta = self.reach * (1 + tolerance) if self.reach else self.typical_beta()
         ceiling, stride, failures = math.inf, 2.0, 0
         while ceiling > self.reach * (1 + tolerance):
@@ -171,7 +170,7 @@ class _Search:
     def run(self, method: str, deadline: Deadline) -> None:
         core = self.checker.core
         if method in MONOTONE:
-            self.threshold(SCHEDULES[method], deadline)
+            self.threshold(SCHEDULES[method], deadline, self.tolerance)
         elif not core.component_count:
             self.extend(Betas(0.0, math.inf), [], deadline)
         elif method == "multiple":
@@ -180,9 +179,10 @@ class _Search:
         elif method != "auto":
             self.march([stage for stage in ON_INTERVALS if stage.method == method], deadline)
         else:
-            self.threshold(SCHEDULES["spectral"], deadline.share(0.5))
+            fine = min(self.tolerance, _MONOTONE_TOLERANCE)
+            self.threshold(SCHEDULES["spectral"], deadline.share(0.5), fine)
             if core.positive.all() and not core.pairwise.all() and self.reach < math.inf:
-                self.threshold(SCHEDULES["sharp"], deadline.share(0.1))
+                self.threshold(SCHEDULES["sharp"], deadline.share(0.1), fine)
             if self.reach == math.inf:
                 return
             start = self.reach or self.typical_beta() / 4
@@ -206,8 +206,8 @@ def critical_temperature(
 ) -> Bracket:
     """A proved bracket around the temperature above which BP's fixed point is always unique.
 
-    A monotone method's own threshold is found to a relative 5e-7, with no time limit. The
-    other methods and `auto` refine to a relative `tolerance` of 5e-5, for up to 60 seconds.
+    By default a monotone method's own threshold is found to a relative `tolerance` of 5e-7,
+    with no time limit. The other methods and `auto` refine to 5e-5, for up to 60 seconds.
 
     >>> import certify
     >>> bracket = certify.critical_temperature(certify.torus(3))
@@ -216,7 +216,7 @@ def critical_temperature(
     """
     schedule(method)
     if tolerance is None:
-        tolerance = _BRACKET_TOLERANCE
+        tolerance = _MONOTONE_TOLERANCE if method in MONOTONE else _BRACKET_TOLERANCE
     if not 1e-9 <= positive_number("the tolerance", tolerance) <= 1:
         raise ModelError(f"the tolerance must lie in [1e-9, 1], not {tolerance!r}")
     if time_limit is None:

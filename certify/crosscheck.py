@@ -71,7 +71,7 @@ def hessian(
     model: Any,
     allocation: Any = None,
     *,
-    method: str = "sharp",
+    method: str | None = None,
     temperature: float = 1.0,
     samples: int = 8,
     seed: int = 0,
@@ -79,15 +79,18 @@ def hessian(
 ) -> Curvature:
     """The least eigenvalue of the dual's scaled Hessian, over sampled and then optimised (Q, λ).
 
-    `allocation` is a matrix of factors by variables. By default it is the one that `method` finds
-    at `temperature` or else at its own critical temperature, each within `time_limit`; failing
-    both, it is the even one, (n_β − 1)/n_β.
+    `allocation` is a matrix of factors by variables. By default it is the one that `method`
+    ("sharp") finds at `temperature` or else at its own critical temperature, each within
+    `time_limit`; failing both, it is the even one, (n_β − 1)/n_β.
 
     >>> import certify
     >>> curvature = certify.hessian(certify.torus(3), temperature=3)
     >>> curvature.convex, round(curvature.crossing, 4)
     (True, 2.8854)
     """
+    if method is not None and allocation is not None:
+        raise ModelError("give an allocation or a method to find one, not both")
+    method = "sharp" if method is None else method
     if method not in ALLOCATING:
         raise ModelError(f"method must be one of {', '.join(ALLOCATING)}, not {method!r}")
     model, temperature = as_model(model), positive_number("the temperature", temperature)

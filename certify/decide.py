@@ -14,7 +14,14 @@ from certify.formats import as_model
 from certify.model.arrays import Mask, indices
 from certify.model.errors import positive_number
 from certify.model.kernels import clock
-from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Part
+from certify.proof.certificate import (
+    Betas,
+    Certificate,
+    InvalidCertificate,
+    Part,
+    UnsafeArithmetic,
+    Verdict,
+)
 from certify.proof.checker import Checker, Fact
 from certify.result import Result, Step
 
@@ -112,7 +119,13 @@ def check(
     """
     stages, betas, solver = schedule(method), Betas.at(temperature), solver_name(solver)
     deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
-    checker = Checker(as_model(model))
+    model = as_model(model)
+    try:
+        checker = Checker(model)
+    except UnsafeArithmetic as fault:
+        return Result(
+            model, float(temperature), Verdict.UNKNOWN, None, False, None, reason=str(fault)
+        )
     inquiry = Inquiry(checker, betas, solver)
     # On a tiny model the monotone methods take less time than starting a thread to guard them.
     tiny = len(checker.core.lower) + checker.core.wiring.edge_count <= _TINY_MODEL

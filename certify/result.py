@@ -93,7 +93,7 @@ class Result(Displayed):
 
     @cached_property
     def belief_bounds(self) -> BeliefBounds:
-        """Proved bounds on every variable's belief over all fixed points, whatever the verdict."""
+        """Proved bounds on BP's beliefs over all fixed points, not on the true marginals."""
         return belief_bounds(self.model, self.temperature)
 
     def sweeps(self, tolerance: float = 1e-9) -> int | None:

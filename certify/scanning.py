@@ -16,7 +16,7 @@ from certify.critical import critical_temperature
 from certify.decide import check
 from certify.display import Displayed
 from certify.display.summary import Summary, Table
-from certify.display.words import counted, model_lines
+from certify.display.words import counted, model_lines, rounded_up
 from certify.formats import as_model
 from certify.inference.options import whole_number
 from certify.model.errors import ModelError, positive_number
@@ -27,6 +27,7 @@ from certify.result import Result
 
 # The default range spans this factor, and ends a little above the spectral threshold.
 _SPAN, _HEADROOM = 16, 1.25
+_POINTS = 17
 
 
 class Phase(NamedTuple):
@@ -68,13 +69,15 @@ class Scan(Displayed):
             f"{verdict} at T = {low:g}" + f" to {high:g}" * (high > low)
             for verdict, low, high in self.phases
         )
-        summary = Summary(f"BP's fixed point is {', '.join(spans)}.")
+        summary = Summary(f"At the temperatures tried, BP's fixed point is {', '.join(spans)}.")
         summary.add("Model", *model_lines(self.model))
         tried = counted(len(self.results), "temperature")
         summary.add("Tried", f"{tried}; nothing is claimed between them")
         proofs = [(r.temperature, r.certificate.claim) for r in self.results if r.certificate]
         if lasting := [t for t, claim in proofs if claim.betas.low == 0]:
-            summary.add("Above", f"the proof at T = {lasting[0]:g} holds at every higher one")
+            summary.add(
+                "Above", f"the proof at T = {rounded_up(lasting[0], 6)} holds at every higher one"
+            )
         if self.reentrant:
             summary.add("Re-entrant", "heating this model can give it more fixed points")
         rows = [
@@ -91,14 +94,14 @@ def scan(
     *,
     low: float | None = None,
     high: float | None = None,
-    points: int = 17,
+    points: int | None = None,
     method: str = "auto",
     time_limit: float = 5.0,
     solver: str = DEFAULT_SOLVER,
     jobs: int | None = None,
     progress: Callable[[], object] = lambda: None,
 ) -> Scan:
-    """Checks `model` at the given temperatures, or at `points` of them from `low` to `high`.
+    """Checks `model` at the given temperatures, or at `points` (17) of them from `low` to `high`.
 
     By default the range ends just above the threshold of `spectral`, past which nothing changes.
     `time_limit` is for each temperature, and `progress` is called after each.
@@ -110,10 +113,10 @@ def scan(
     require_options(method, 1.0, time_limit, solver, jobs)
     model = as_model(model)
     if temperatures is None:
-        points = whole_number("points", points, least=2)
+        points = whole_number("points", _POINTS if points is None else points, least=2)
         temperatures = _ladder(*_ends(model, low, high, time_limit), points)
-    elif low is not None or high is not None:
-        raise ModelError("give the temperatures or their range, not both")
+    elif (low, high, points) != (None, None, None):
+        raise ModelError("give the temperatures or their range and number, not both")
     decide = partial(check, model, method, time_limit=time_limit, solver=solver)
     results = run_all(decide, axis(temperatures, "the temperatures"), jobs, progress)
     return Scan(model, tuple(results))

@@ -77,3 +77,11 @@ def test_thresholds_name_the_best_method():
     found = certify.thresholds(certify.torus(3), ["convexity", "tatikonda-jordan", "spectral"])
     assert repr(found).startswith("spectral reaches furthest: unique above T = 2.88539")
     assert repr(certify.thresholds(certify.torus(3), ["convexity"])).startswith("No method")
+
+
+def test_options_that_contradict_each_other_are_refused():
+    model = certify.torus(3)
+    with pytest.raises(certify.ModelError, match="not both"):
+        certify.scan(model, [2, 3], points=5)
+    with pytest.raises(certify.ModelError, match="not both"):
+        certify.hessian(model, certify.check(model, "sharp", 4).allocation, method="heskes")

@@ -45,7 +45,11 @@ def critical(
         bracket = certify.critical_temperature(
             graph, method, tolerance=tolerance, time_limit=time_limit, solver=solver
         )
-        second_opinion = certify.cross_check(graph, bracket) if cross_check else None
+        second_opinion = (
+            certify.cross_check(graph, bracket, time_limit=time_limit or 30.0)
+            if cross_check
+            else None
+        )
     call, saved = reading.call(model), {}
     summary = bracket_summary(bracket, call)
     for proof, path, temperature in (

@@ -16,6 +16,7 @@ from certify.model.graph import FactorGraph
 from certify.proof.certificate import Betas
 from certify.proof.core import Core
 from certify.proof.folding import Folded, fold
+from certify.proof.rounding import require_ieee_arithmetic
 from certify.proof.slicing import slice_model
 
 
@@ -42,6 +43,8 @@ class BeliefBounds(Mapping[Hashable, tuple[Floats, Floats]]):
 def belief_bounds(model: Any, temperature: float = 1.0, time_limit: float = 5.0) -> BeliefBounds:
     """Bounds that the beliefs of every fixed point obey. More time can only tighten them.
 
+    They are about BP's beliefs. The true marginals may lie outside them.
+
     >>> import certify
     >>> lower, upper = certify.belief_bounds(certify.torus(3, J=0.4))[0]
     >>> lower.round(3), upper.round(3)
@@ -49,6 +52,7 @@ def belief_bounds(model: Any, temperature: float = 1.0, time_limit: float = 5.0)
     """
     deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
     betas, model = Betas.at(temperature), as_model(model)
+    require_ieee_arithmetic()
     sliced = slice_model(model)
     bounds = np.tile(sliced.alive.astype(np.float64), (2, 1))
     if len(sliced.variables):

@@ -17,7 +17,7 @@ from certify.proof.contraction import Gains, spectral_gains
 from certify.proof.core import Core
 from certify.proof.enclosure import replay
 from certify.proof.folding import fold
-from certify.proof.rounding import up
+from certify.proof.rounding import require_ieee_arithmetic, up
 from certify.proof.slicing import slice_model
 from certify.proof.strength import correlation
 
@@ -32,7 +32,9 @@ def guaranteed_sweeps(
 ) -> int | None:
     """None where the number depends on the start, or is too large to bound in floating point."""
     tolerance = positive_number("the tolerance", tolerance)
-    core, betas = Core.of(slice_model(model)), Betas.at(temperature)
+    require_ieee_arithmetic()
+    sliced = slice_model(model)
+    core, betas = Core.of(sliced), Betas.at(temperature)
     # A belief collects the errors of at most this many messages on loops, on both of two states.
     collected = 2 * core.degrees.max(initial=1) * float(core.edge_arity.max(initial=1))
     on_loops = 0.0
@@ -41,7 +43,8 @@ def guaranteed_sweeps(
         on_loops = max(on_loops, _on_loops(chosen, betas, part, tolerance / collected))
     if on_loops == math.inf:
         return None
-    return int(on_loops) + 2 * pendant_depth(core.wiring, core.peeling) + 1
+    # Dead states and constant tables settle first. Pendant trees send inwards, and then receive.
+    return sliced.pruning_sweeps + 1 + 2 * pendant_depth(core.wiring, core.peeling) + int(on_loops)
 
 
 def _on_loops(core: Core, betas: Betas, part: Part, tolerance: float) -> float:

@@ -75,7 +75,7 @@ def _convergence(result: "Result", insist: bool) -> str:
     quick = sum(step.seconds for step in result.steps) < _QUICK_SECONDS
     sweeps = result.sweeps(1e-9) if insist or quick else None
     speed = "" if sweeps is None else f"; within 1e-9 after {counted(sweeps, 'sweep')}"
-    return f"proved for undamped parallel BP from every start{speed}"
+    return f"proved for undamped parallel BP from every positive start{speed}"
 
 
 def _add_obstacles(summary: Summary, result: "Result") -> None:
@@ -124,7 +124,7 @@ def _next_steps(result: "Result", call: Call) -> list[str]:
     return [
         *["raise the time limit"] * hurried,
         f"find the temperature above which it is unique: {call('critical')}",
-        f"see which beliefs can still be trusted: {call('bounds', **same)}",
+        f"see how far BP's fixed points can differ: {call('bounds', **same)}",
     ]
 
 

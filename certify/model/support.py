@@ -1,5 +1,7 @@
 """Which states are possible, and the tables sliced down to them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from certify.model.arrays import Indices, Mask, starts
@@ -9,16 +11,25 @@ from certify.model.kernels import inlined, light_kernel
 from certify.model.wiring import Wiring
 
 
-def live_states(model: FactorGraph, wiring: Wiring, nonzero: Mask) -> Mask:
-    """The states that evidence and arc consistency leave, numbered as by `state_starts`."""
+class Support(NamedTuple):
+    """What evidence and arc consistency leave."""
+
+    alive: Mask  # for each state, numbered as by `state_starts`
+    sweeps: int  # from a positive start, parallel BP has ruled out the others after this many
+
+
+def support(model: FactorGraph, wiring: Wiring, nonzero: Mask) -> Support:
+    """Raises `ModelError` if a factor is left without a possible entry."""
     alive = np.ones(wiring.state_starts[-1], dtype=np.bool_)
     if model.observed is not None:
         seen = model.observed >= 0
         alive = np.repeat(~seen, wiring.cardinalities)
         alive[wiring.state_starts[:-1][seen] + model.observed[seen]] = True
+    # A solver that treats evidence as a factor needs a sweep to pass it on.
+    sweeps = int(not alive.all())
     if nonzero.all():
-        return alive
-    factor = _prune(
+        return Support(alive, sweeps)
+    factor, rounds = _prune(
         wiring.state_starts,
         wiring.scope_starts,
         wiring.edge_variable,
@@ -36,7 +47,7 @@ def live_states(model: FactorGraph, wiring: Wiring, nonzero: Mask) -> Mask:
             f"{subject} has probability zero: {model.describe_factor(factor)} "
             "is zero on every state that is still possible"
         )
-    return alive
+    return Support(alive, sweeps + rounds)
 
 
 def slice_tables(wiring: Wiring, alive: Mask) -> tuple[Wiring, Mask, Indices]:
@@ -83,45 +94,58 @@ def _prune(
     variable_edges: Indices,
     nonzero: Mask,
     alive: Mask,
-) -> int:
-    """Arc consistency, in place. Returns a factor that has no live entry, or -1."""
-    pending = len(table_of)
-    stack = np.empty(pending, np.int32)
-    for factor in range(pending):
-        stack[factor] = pending - 1 - factor
-    stacked = np.ones(pending, np.bool_)
-    supported = np.zeros(len(alive), np.bool_)
-    while pending:
-        pending -= 1
-        factor = stack[pending]
-        scope = edge_variable[scope_starts[factor] : scope_starts[factor + 1]]
-        first = table_starts[table_of[factor]]
-        possible = False
-        for entry in range(table_starts[table_of[factor] + 1] - first):
-            if nonzero[first + entry] and _is_live(entry, scope, state_starts, alive):
-                possible = True
-                rest = entry
-                for axis in range(len(scope) - 1, -1, -1):
-                    size = state_starts[scope[axis] + 1] - state_starts[scope[axis]]
-                    supported[state_starts[scope[axis]] + rest % size] = True
-                    rest //= size
-        if not possible:
-            return int(factor)
-        for variable in scope:
-            changed = False
-            for state in range(state_starts[variable], state_starts[variable + 1]):
-                changed |= alive[state] != supported[state]
-                alive[state] = supported[state]
-                supported[state] = False
-            if changed:
-                for slot in range(variable_starts[variable], variable_starts[variable + 1]):
-                    other = edge_factor[variable_edges[slot]]
-                    if not stacked[other]:
-                        stacked[other] = True
-                        stack[pending] = other
-                        pending += 1
-        stacked[factor] = False
-    return -1
+) -> tuple[int, int]:
+    """Arc consistency, in place and in rounds, each of which does what a parallel sweep does.
+
+    Returns a factor that has no live entry, or -1, and the number of rounds that ruled out a state.
+    """
+    due = np.arange(len(table_of)).astype(np.int32)
+    due_count, rounds = len(due), 0
+    is_due = np.ones(len(due), np.bool_)
+    supported, doomed = np.zeros(len(alive), np.bool_), np.zeros(len(alive), np.bool_)
+    losses = np.empty((len(alive), 2), np.int32)  # the variables and states that this round dooms
+    while due_count:
+        loss_count = 0
+        for factor in due[:due_count]:
+            is_due[factor] = False
+            scope = edge_variable[scope_starts[factor] : scope_starts[factor + 1]]
+            table = nonzero[table_starts[table_of[factor]] : table_starts[table_of[factor] + 1]]
+            if not _mark_supported(table, scope, state_starts, alive, supported):
+                return int(factor), rounds
+            for variable in scope:
+                for state in range(state_starts[variable], state_starts[variable + 1]):
+                    if alive[state] and not (supported[state] or doomed[state]):
+                        doomed[state] = True
+                        losses[loss_count, 0], losses[loss_count, 1] = variable, state
+                        loss_count += 1
+                    supported[state] = False
+        due_count, rounds = 0, rounds + (loss_count > 0)
+        for loss in range(loss_count):
+            variable = losses[loss, 0]
+            alive[losses[loss, 1]] = False
+            for edge in variable_edges[variable_starts[variable] : variable_starts[variable + 1]]:
+                if not is_due[edge_factor[edge]]:
+                    is_due[edge_factor[edge]] = True
+                    due[due_count] = edge_factor[edge]
+                    due_count += 1
+    return -1, rounds
+
+
+@inlined
+def _mark_supported(
+    nonzero: Mask, scope: Indices, state_starts: Indices, alive: Mask, supported: Mask
+) -> bool:
+    """Marks the states in each live, non-zero entry of one table, and tells if there is one."""
+    possible = False
+    for entry in range(len(nonzero)):
+        if nonzero[entry] and _is_live(entry, scope, state_starts, alive):
+            possible = True
+            rest = entry
+            for axis in range(len(scope) - 1, -1, -1):
+                size = state_starts[scope[axis] + 1] - state_starts[scope[axis]]
+                supported[state_starts[scope[axis]] + rest % size] = True
+                rest //= size
+    return possible
 
 
 @light_kernel

@@ -29,6 +29,10 @@ class UnreadableCertificate(InvalidCertificate, ModelError):
     """The file is not a certificate that this release can read."""
 
 
+class UnsafeArithmetic(InvalidCertificate, ModelError):
+    """The processor does not round as the checker assumes, so nothing can be proved."""
+
+
 class Verdict(StrEnum):
     UNIQUE = "unique"
     MULTIPLE = "multiple"

@@ -29,6 +29,7 @@ from certify.proof.enclosure import check_enclosure
 from certify.proof.exhaustive import check_exhaustive
 from certify.proof.existence import check_fixed_point, check_multiple
 from certify.proof.local import check_heskes_simple, check_tatikonda_jordan
+from certify.proof.rounding import require_ieee_arithmetic
 from certify.proof.signed import check_signed
 from certify.proof.slicing import slice_model
 
@@ -68,6 +69,7 @@ class Checker:
     """The record of what has been proved about one model. Every verdict comes from here."""
 
     def __init__(self, model: FactorGraph) -> None:
+        require_ieee_arithmetic()
         self.model = model
         self.sliced = slice_model(model)
         self.core = Core.of(self.sliced)
@@ -80,6 +82,7 @@ class Checker:
     @np.errstate(all="ignore")
     def accept(self, part: Part) -> None:
         """Checks one part, and raises `InvalidCertificate` unless it holds."""
+        require_ieee_arithmetic()
         if not (isinstance(part, Part) and isinstance(part.witness, Mapping)):
             raise InvalidCertificate("a part must be a Part, with a mapping for its witness")
         if not isinstance(part.kind, str) or part.kind not in KINDS:

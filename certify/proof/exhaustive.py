@@ -91,6 +91,8 @@ def check_exhaustive(core: Core, betas: Betas, witness: Witness) -> Mask:
     (spins,) = field(witness, "spins", np.int32, 1)
     enclosure = replay(core, betas, witness)
     equations, root = root_box(enclosure.bp, enclosure.box, bool(spins))
+    if not np.isfinite(root).all():
+        raise InvalidCertificate("the box of all fixed points is unbounded")
     ends = [field(witness, end, np.float64, equations.size) for end in ("lower", "upper")]
     isolating = np.stack(ends)
     axes = field(witness, "axes", np.int32)

@@ -11,6 +11,7 @@ import numpy as np
 
 from certify.model.arrays import Floats, Indices, totals
 from certify.model.kernels import inlined
+from certify.proof.certificate import UnsafeArithmetic
 
 # A float, or an array of them.
 Real = Any
@@ -19,6 +20,20 @@ EPSILON = 2.0**-52
 LIBRARY_ERROR = 2.0**-48
 TINY = 2.0**-1022
 HUGE = float(np.finfo(np.float64).max)
+
+
+def require_ieee_arithmetic() -> None:
+    """Tests this thread's floating-point mode, which any library in the process can change."""
+    if TINY / 4 * 4 != TINY:
+        raise UnsafeArithmetic(
+            "the processor flushes subnormal numbers to zero, so nothing can be proved; a library "
+            "built with -ffast-math does that on loading, so run certify in a process without it"
+        )
+    if 1 + EPSILON / 4 != 1 or 1 - EPSILON / 8 != 1:
+        raise UnsafeArithmetic(
+            "the processor does not round to nearest, so nothing can be proved; "
+            "restore the rounding mode that another library has changed"
+        )
 
 
 @inlined

@@ -8,7 +8,7 @@ from certify.model.arrays import Floats, Indices, Mask, frozen, indices, totals
 from certify.model.graph import FactorGraph
 from certify.model.merging import hosts, merge_wiring
 from certify.model.scans import constant_tables
-from certify.model.support import live_states, slice_tables
+from certify.model.support import slice_tables, support
 from certify.model.wiring import Wiring
 from certify.proof.rounding import log_down, log_up, signed_sums_up
 
@@ -28,6 +28,7 @@ class Sliced:
     constant: Mask  # for each table: all its entries are exactly equal
     variables: Indices  # the model's number of each variable
     alive: Mask  # for each state of the model
+    pruning_sweeps: int  # BP on the whole model needs this many to rule out the other states
 
     @property
     def logs(self) -> Floats:
@@ -48,14 +49,16 @@ def slice_model(model: FactorGraph) -> Sliced:
         wiring, target, source = merge_wiring(wiring, hosts(wiring, model.merge))
         lower, upper = _sums(lower[source], upper[source], target, wiring.table_starts[-1])
         supplied = _labels(supplied[source], target, len(lower))
-    alive = live_states(model, wiring, upper > -np.inf)
+    alive, pruning_sweeps = support(model, wiring, upper > -np.inf)
     variables = np.arange(model.variable_count, dtype=np.int32)
     if not alive.all() or np.any(wiring.cardinalities == 1):
         wiring, free, source = slice_tables(wiring, alive)
         lower, upper, supplied = lower[source], upper[source], supplied[source]
         variables = variables[free]
     constant = constant_tables(wiring.table_starts, frozen(supplied))
-    return Sliced(wiring, frozen(lower), frozen(upper), constant, indices(variables), alive)
+    return Sliced(
+        wiring, frozen(lower), frozen(upper), constant, indices(variables), alive, pruning_sweeps
+    )
 
 
 def _sums(lower: Floats, upper: Floats, target: Indices, count: int) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import numpy as np
 from certify.display.calls import Call
 from certify.display.summary import Summary, Table
 from certify.display.verdicts import distribution
-from certify.display.words import at_temperature, counted, model_lines, shortened
+from certify.display.words import at_temperature, counted, model_lines, rounded_up, shortened
 from certify.inference.beliefs import Beliefs
 from certify.inference.outcome import Status
 from certify.model.arrays import Floats, Indices, owners
@@ -38,7 +38,7 @@ def beliefs_summary(beliefs: Beliefs, exact: Beliefs | None, call: Call, shown: 
         errors = beliefs.errors(exact)
         header, order = [*header, "Exact", "Error"], np.argsort(-errors.round(12), kind="stable")
         summary.add("Exact log Z", f"{exact.log_z:.10g}")
-        summary.add("Error", f"at most {errors.max(initial=0):.3g} in any probability")
+        summary.add("Error", f"at most {rounded_up(errors.max(initial=0), 3)} in any probability")
     if beliefs.algorithm != "exact":
         same = {} if beliefs.temperature == 1 else {"temperature": beliefs.temperature}
         summary.add("Next", f"see whether there is only one fixed point: {call('check', **same)}")
@@ -70,7 +70,8 @@ def bounds_table(result: Result, shown: int = 20) -> Table:
     for row in np.argsort((lower - upper).round(4), kind="stable")[:shown].tolist():
         ends = np.floor(lower[row] * 1e4) / 1e4, np.ceil(upper[row] * 1e4) / 1e4
         rows.append([*state_at(result.model, states[row]), *(f"{end:.4f}" for end in ends)])
-    title = "Beliefs at every fixed point, widest first" + _share(len(rows), len(lower), "state")
+    title = "BP's beliefs at every fixed point (not the true marginals), widest first"
+    title += _share(len(rows), len(lower), "state")
     return Table(title, ["Variable", "State", "At least", "At most"], rows)
 
 

@@ -21,7 +21,7 @@ def belief_bounds(result: Result, ax: Axes | None = None) -> Axes:
     if named:
         ax.hlines(rows, lower, upper, color=BLUE, lw=5, alpha=0.4)
         names = (map(label, state_at(result.model, state)) for state in states)
-        ax.set_yticks(rows, [f"P({name} = {state})" for name, state in names], fontsize=8)
+        ax.set_yticks(rows, [f"{name} = {state}" for name, state in names], fontsize=8)
     else:
         order = np.lexsort((lower, (lower - upper).round(2)))
         states, lower, upper = states[order], lower[order], upper[order]
@@ -35,7 +35,7 @@ def belief_bounds(result: Result, ax: Axes | None = None) -> Axes:
             beliefs, rows, ".", color=colour, ms=11 if named else 2, mew=0, rasterized=not named
         )
     dots = "; dots are fixed points" * bool(result.fixed_points)
-    ax.set(xlim=(-0.02, 1.02), xlabel="belief")
+    ax.set(xlim=(-0.02, 1.02), xlabel="BP's belief (not the true marginal)")
     ax.set_title(f"Proved bounds over all fixed points{dots}", fontsize=11)
     ax.yaxis.set_inverted(True)
     return ax

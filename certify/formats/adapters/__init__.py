@@ -3,11 +3,10 @@
 import os
 from importlib import import_module
 
+from certify.formats.adapters.guards import library_classes, package_of
 from certify.formats.couplings import to_model
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
-
-_LIBRARIES = ("pgmpy", "pyagrum", "dimod", "pgmax", "networkx")
 
 
 def as_model(
@@ -35,16 +34,4 @@ def as_model(
 
 def _library(source: object) -> str | None:
     """The nearest base class decides, because pgmpy's models are networkx graphs too."""
-    packages = (kind.__module__.partition(".")[0].lower() for kind in type(source).__mro__)
-    return next((package for package in packages if package in _LIBRARIES), None)
-
-
-def require_kind(source: object, library: str, *kinds: str) -> str:
-    """The first of `kinds` that names a class of `source`."""
-    classes = {kind.__name__ for kind in type(source).__mro__}
-    for kind in kinds:
-        if kind in classes:
-            return kind
-    raise ModelError(
-        f"{library}'s {type(source).__name__} is not supported; give a {' or a '.join(kinds)}"
-    )
+    return next(map(package_of, library_classes(source)), None)

@@ -1,6 +1,5 @@
-"""Each adapter against its real library, which also supplies the expected numbers."""
+"""What all adapters share, and those for dimod and networkx, against the real libraries."""
 
-import itertools
 import warnings
 from functools import cache
 
@@ -8,25 +7,17 @@ import numpy as np
 import pytest
 
 import certify
-from tests.formats.samples import (
-    CONDITIONAL,
-    aligned,
-    assert_same_tables,
-    contents,
-    couplings,
-    joint,
-)
+from certify.formats import limits
+from certify.formats.adapters.dimod import MODELS as DIMOD_MODELS
+from tests.formats.foreign import assignments, refused
+from tests.formats.samples import assert_same_tables, contents, couplings
 
-with warnings.catch_warnings(
-    action="ignore"
-):  # pyAgrum's modules crash if they load with warnings as errors
+# pyAgrum's modules crash if they load with warnings as errors.
+with warnings.catch_warnings(action="ignore"):
     import dimod
     import networkx as nx
     import pyagrum as gum
-    from pgmpy import models
-    from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
     from pgmpy.readwrite import BIFReader, BIFWriter, NETWriter, XMLBIFWriter
-    from pyagrum import influence_diagram, markov_random_field
 
 GREENHOUSE = "examples/greenhouse.bif"
 
@@ -34,17 +25,6 @@ GREENHOUSE = "examples/greenhouse.bif"
 @cache
 def pgmpy_greenhouse():
     return BIFReader(GREENHOUSE).get_model()
-
-
-def assignments(model):
-    """Each cell of the joint table, with its state names."""
-    for cell, value in np.ndenumerate(joint(model)):
-        yield {v: model.states(v)[n] for v, n in zip(model.variables, cell, strict=True)}, value
-
-
-def refused(source, message):
-    with pytest.raises(certify.ModelError, match=message):
-        certify.as_model(source)
 
 
 def test_a_factor_graph_passes_through():
@@ -56,75 +36,79 @@ def test_other_objects_are_refused():
     refused("net.uai", "use certify.read")
     refused(np.eye(2), "certify.ising")
     refused((1, 2), "a tuple is not a model")
-    refused(models.LinearGaussianBayesianNetwork(), "not supported")
-    refused(models.JunctionTree(), "not supported")
-    refused(influence_diagram.InfluenceDiagram(), "not supported")
-    refused(dimod.QuadraticModel(), "not supported")
 
 
-def test_pgmpy_bayesian_network():
-    network = models.DiscreteBayesianNetwork([("a", "c"), ("b", "c")])
-    rows = CONDITIONAL.reshape(6, 2).T
-    network.add_cpds(
-        TabularCPD("c", 2, rows, ["b", "a"], [3, 2]), TabularCPD("a", 2, [[0.2], [0.8]])
-    )
-    refused(network, "'b' has no CPD")
-    network.add_cpds(TabularCPD("b", 3, [[0.5], [0.3], [0.2]]))
-    model = certify.as_model(network)
-    assert aligned(model, 0, "bac").tolist() == CONDITIONAL.tolist()
-    for states, value in assignments(model):
-        assert value == pytest.approx(network.get_state_probability(states))
-    network.remove_edge("b", "c")
-    refused(network, "does not match its parents")
+@pytest.mark.parametrize("limit", ["MAX_VARIABLES", "MAX_STATES", "MAX_ENTRIES"])
+def test_limits_hold_for_objects(monkeypatch, limit):
+    graph = nx.Graph([(0, 1, {"weight": 1})])
+    sources = [graph, dimod.BQM({}, {(0, 1): 1}, 0, "SPIN"), gum.fastBN("a->b"), pgmpy_greenhouse()]
+    monkeypatch.setattr(limits, limit, 1)
+    for source in sources:
+        refused(source, "exceed the limit of 1")
 
 
-def pgmpy_factors(order="xyz"):
-    names = {"a": ["off", "on"], "b": list("xyz")}
-    return [
-        DiscreteFactor(["b", "a"], [3, 2], np.arange(1, 7), names),
-        DiscreteFactor(["a", "b"], [2, 3], np.arange(2, 8), names | {"b": list(order)}),
-    ]
+@pytest.mark.parametrize("option", ["coupling", "field"])
+def test_options_for_networks_are_refused_elsewhere(option):
+    for source in (dimod.BQM("SPIN"), gum.fastBN("a->b"), pgmpy_greenhouse(), certify.grid(2, 2)):
+        refused(source, "are for networks", **{option: 0.0})
 
 
-def test_pgmpy_markov_network_and_factor_graph_keep_repeated_scopes():
-    factors = pgmpy_factors()
-    network, graph = models.DiscreteMarkovNetwork([("a", "b")]), models.FactorGraph()
-    graph.add_nodes_from("ab")
-    graph.add_edges_from(itertools.product("ab", factors))
-    for source in (network, graph):
-        source.add_factors(*factors)
-        model = certify.as_model(source)
-        assert (model.variables, model.factor_count) == (("a", "b"), 2)
-        for states, value in assignments(model):
-            assert value == (factors[0] * factors[1]).get_value(**states)
+def assert_same_energies(bqm):
+    for states, value in assignments(certify.as_model(bqm)):
+        assert value == pytest.approx(np.exp(-float(bqm.energy(states))))
 
 
-def test_pgmpy_factors_must_agree_on_the_states():
-    network = models.DiscreteMarkovNetwork([("a", "b")])
-    network.add_factors(*pgmpy_factors("zyx"))
-    refused(network, "same names in the same order")
-
-
-def test_pyagrum_bayesian_network_and_markov_field():
-    gum.initRandom(1)
-    network = gum.fastBN("b{x|y|z}->c[2]<-a[2];d[4]->c;a->d")
-    field = markov_random_field.MarkovRandomField.fastPrototype("c[2]--a{x|y|z}--b[2];d[4]--a")
-    for source, tensors in (
-        (network, [network.cpt(node) for node in network.nodes()]),
-        (field, [field.factor(scope) for scope in field.factors()]),
-    ):
-        for states, value in assignments(certify.as_model(source)):
-            entries = [tensor[{name: states[name] for name in tensor.names}] for tensor in tensors]
-            assert value == pytest.approx(np.prod(entries))
+class MyBQM(dimod.BinaryQuadraticModel):
+    pass
 
 
 @pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
-@pytest.mark.parametrize("dtype", [np.float64, np.float32, object])
-def test_dimod_low_energy_is_likely(vartype, dtype):
+@pytest.mark.parametrize("kind", [MyBQM, *(getattr(dimod, name) for name in DIMOD_MODELS)])
+def test_dimod_low_energy_is_likely(vartype, kind):
     quadratic = {("z", 0): -1.5, (0, (1, 2)): 0.25, ((1, 2), "z"): 2}
-    bqm = dimod.BinaryQuadraticModel({"z": 0.5, 0: -1}, quadratic, 0.75, vartype, dtype=dtype)
-    for states, value in assignments(certify.as_model(bqm)):
-        assert value == pytest.approx(np.exp(-float(bqm.energy(states))))
+    bqm = kind({"z": 0.5, 0: -1}, quadratic, 0.75, vartype)
+    for view in (bqm.spin, bqm.binary):
+        assert_same_energies(view)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, object])
+def test_dimod_integer_biases_and_labels_out_of_order(dtype):
+    bqm = dimod.BQM({2: 1, 0: -2, 1: 0}, {(0, 2): 1, (1, 0): -3}, 0.5, "SPIN", dtype=dtype)
+    assert_same_energies(bqm)
+    bqm.fix_variable(2, -1)
+    assert_same_energies(bqm)
+
+
+def test_other_dimod_models_are_refused():
+    constrained = dimod.ConstrainedQuadraticModel()
+    others = (dimod.QuadraticModel(), dimod.DiscreteQuadraticModel(), dimod.CaseLabelDQM())
+    for source in (*others, constrained, constrained.objective, dimod.BinaryPolynomial({}, "SPIN")):
+        refused(source, f"{type(source).__name__} is not supported")
+
+
+class MyGraph(nx.Graph):
+    pass
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph, MyGraph])
+def test_networkx_classes_and_views(kind):
+    graph = kind()
+    graph.add_weighted_edges_from([("b", "a", 0.5), ("a", "c", -1), ("c", "b", 2), ("c", "d", 3)])
+    graph.nodes["a"]["field"] = 0.25
+    for source in (graph, graph.subgraph("abc"), nx.restricted_view(graph, "b", [])):
+        for states, value in assignments(certify.as_model(source)):
+            spins = {node: 2 * state - 1 for node, state in states.items()}
+            pairs = sum(j * spins[u] * spins[v] for u, v, j in source.edges(data="weight"))
+            assert value == pytest.approx(np.exp(pairs + 0.25 * spins["a"]))
+
+
+def test_networkx_refusals():
+    refused(nx.PlanarEmbedding(), "PlanarEmbedding is not supported")
+    graph = nx.Graph([(0, 1, {"weight": 1})])
+    graph.nodes[0]["field"] = 1
+    refused(graph, "fields of its own", field=0.0)
+    graph.nodes[1]["field"] = None
+    refused(graph, "each field must be one number")
 
 
 def test_networkx_weights_and_fields():

@@ -20,18 +20,16 @@ with warnings.catch_warnings(action="ignore"):
         NoisyORCPD,
         TabularCPD,
     )
-    from pgmpy.inference import BeliefPropagation, VariableElimination
+    from pgmpy.inference import VariableElimination
 
 
 def assert_same_posterior(network):
     model = certify.as_model(network)
     if isinstance(network, models.FactorGraph):  # on which VariableElimination fails
-        engine, scale = BeliefPropagation(network), network.get_partition_function()
-    else:
-        engine, scale = VariableElimination(network), 1
-    posterior = engine.query(list(model.variables), show_progress=False)
+        network = network.to_markov_model()
+    posterior = VariableElimination(network).query(list(model.variables), show_progress=False)
     for states, value in assignments(model):
-        assert value == pytest.approx(scale * posterior.get_value(**states))
+        assert value == pytest.approx(posterior.get_value(**states))
 
 
 def collider(kind=models.DiscreteBayesianNetwork):

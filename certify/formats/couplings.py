@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from certify.formats.origin import ising_origin, with_origin
 from certify.model.arrays import Floats
 from certify.model.builders import ising
 from certify.model.errors import ModelError
@@ -18,12 +19,17 @@ from certify.model.graph import FactorGraph
 
 @dataclass(frozen=True)
 class Network:
-    """Edge weights as a symmetric sparse matrix. Without `weighted` they only mark the edges."""
+    """Edge weights as a symmetric sparse matrix. Without `weighted` they only mark the edges.
+
+    The diagonal holds the self-loops. `repeats` counts the edges that were listed once more.
+    """
 
     matrix: sparse.csr_array
     weighted: bool = True
     names: Sequence[Hashable] | None = None
     fields: Floats | None = None
+    repeats: int = 0
+    sign: float = 1.0  # -1 if the matrix holds the negatives of the weights in the file
 
     @classmethod
     def from_edges(
@@ -41,7 +47,8 @@ class Network:
         keys = pair_keys(pairs, count)
         values = np.ones(len(keys)) if weights is None else weights
         order = np.argsort(keys, kind="stable")
-        order = order[(pairs[:, 0] != pairs[:, 1])[order]]
+        is_loop = pairs[:, 0] == pairs[:, 1]
+        order = order[~is_loop[order]]
         first = np.diff(keys[order], prepend=-1) != 0
         clashes = np.flatnonzero(~first[1:] & (values[order[1:]] != values[order[:-1]]))
         if len(clashes):
@@ -55,20 +62,33 @@ class Network:
         kept = order[first]
         upper = sparse.csr_array((values[kept], np.divmod(keys[kept], count or 1)), (count, count))
         numbered = all(type(name) is int for name in names) and list(names) == list(range(count))
-        return cls(upper + upper.T, weights is not None, None if numbered else names)
+        matrix = upper + upper.T
+        if is_loop.any():
+            looped, places = np.unique(pairs[is_loop, 0], return_index=True)
+            matrix += sparse.csr_array((values[is_loop][places], (looped, looped)), matrix.shape)
+        repeats = len(order) - len(kept)
+        return cls(matrix, weights is not None, None if numbered else names, repeats=repeats)
 
     def model(self, coupling: float | None, field: float | None) -> FactorGraph:
         """The Ising model with J = `coupling` times the weight, and h = `field` on every node."""
         for name, value in (("coupling", coupling), ("field", field)):
             if value is not None and not (isinstance(value, Real) and math.isfinite(value)):
                 raise ModelError(f"{name} must be a finite number, not {value!r}")
-        if coupling is None and not self.weighted and self.matrix.nnz:
+        matrix, diagonal = self.matrix, self.matrix.diagonal()
+        loops = int(np.count_nonzero(diagonal))
+        # A Laplacian has zeros on the diagonal too, but only in rows that are empty.
+        if coupling is None and self.weighted and loops and diagonal[matrix.nonzero()[0]].all():
+            raise ModelError(
+                "the diagonal is full, as in a precision, covariance, Laplacian or QUBO matrix, "
+                "whose entries are not Ising couplings; if the entries off the diagonal are J, "
+                "set the option coupling to 1"
+            )
+        if coupling is None and not self.weighted and matrix.nnz > loops:
             raise ModelError(
                 "the network has no weights; give its edges one with the option coupling"
             )
         if field is not None and self.fields is not None:
             raise ModelError("the input has fields of its own, so the option field does not apply")
-        matrix = self.matrix
         if coupling is not None:
             try:
                 with np.errstate(over="raise", under="raise", invalid="ignore"):
@@ -78,7 +98,16 @@ class Network:
                     "coupling times a weight is outside the range of float64"
                 ) from None
         fields: Any = (field or 0.0) if self.fields is None else self.fields
-        return ising(matrix, fields, names=self.names)
+        model = ising(matrix, fields, names=self.names)
+        origin = ising_origin(
+            model,
+            scale=self.sign * (1 if coupling is None else coupling),
+            weighted=self.weighted,
+            field=fields if self.fields is None else None,
+            loops=loops,
+            repeats=self.repeats,
+        )
+        return with_origin(model, origin)
 
 
 def pair_keys(pairs: NDArray[np.integer], count: int) -> NDArray[np.int64]:

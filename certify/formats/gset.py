@@ -1,6 +1,7 @@
 """Gset and Biq Mac lists: a line `n m`, then m lines `i j w` with nodes from 1 to n."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,4 +38,5 @@ def _parse(data: bytes, sign: float) -> Network:
         cause = "node {} is joined to itself, which may mean a field or a constant; remove the line"
         tokens.require(pairs[:, 0] != pairs[:, 1], places, cause)
     weights = sign * tokens.finite(places + 2, "a weight")
-    return Network.from_edges(range(1, count + 1), pairs, weights, "edge {}".format)
+    network = Network.from_edges(range(1, count + 1), pairs, weights, "edge {}".format)
+    return replace(network, sign=sign)

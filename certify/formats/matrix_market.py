@@ -37,8 +37,7 @@ def parse(data: bytes) -> Network:
     else:
         listed = _read_coordinates(tokens, size, symmetric, weighted)
     if symmetric:
-        listed = sparse.tril(listed, -1) + sparse.triu(listed, 1)
-        listed = listed + listed.T
+        listed = listed + (sparse.tril(listed, -1) + sparse.triu(listed, 1)).T
     return Network(sparse.csr_array(listed), weighted)
 
 

@@ -19,6 +19,7 @@ from certify.formats.couplings import Network
 from certify.formats.source import quoted
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
+from certify.model.validation import real_array
 
 _SPARSE_CORE = {"format", "shape", "data"}
 _SPARSE_INDICES = {"indices", "indptr", "row", "col", "coords", "offsets", "_is_array"}
@@ -86,11 +87,7 @@ def _float64(array: NDArray[Any]) -> Floats:
     if array.dtype.kind not in "biuf":
         raise ModelError(f"couplings and fields are real numbers, not {quoted(str(array.dtype))}")
     limits.require_at_most(limits.MAX_ENTRIES, array.size, "entries")
-    try:
-        with np.errstate(over="raise", under="raise", invalid="ignore"):
-            return array.astype(np.float64)
-    except FloatingPointError:
-        raise ModelError("an entry is outside the range of float64") from None
+    return real_array(array, "the array")
 
 
 def _require_square(shape: tuple[int, ...]) -> None:
@@ -115,4 +112,7 @@ def _sparse(data: bytes, arrays: dict[str, NDArray[Any]]) -> Network:
         raise
     except (*_BAD_ARRAY, KeyError, AttributeError, NotImplementedError) as error:
         raise ModelError(f"not a valid scipy sparse matrix: {quoted(str(error))}") from None
-    return Network(sparse.csr_array(matrix, dtype=np.float64), matrix.dtype != np.bool_)
+    matrix = sparse.csr_array(matrix)
+    matrix.sum_duplicates()
+    weighted, matrix.data = matrix.dtype != np.bool_, _float64(matrix.data)
+    return Network(matrix, weighted)

@@ -11,6 +11,7 @@ import certify
 from tests.formats.samples import GSET, MTX, UAI, contents, couplings
 
 J = np.array([[0, 1.5, -2], [1.5, 0, 0.5], [-2, 0.5, 0]])
+HUGE = (J != 0) * (2**60 + 3)
 
 
 def saved(save, *arguments, **options):
@@ -56,6 +57,56 @@ def test_an_archive_may_hold_fields(load, refusal):
     assert "fields of its own" in refusal(archive, ".npz", field=1)
 
 
+PRECISION = np.eye(3) - 0.3 * (J != 0)
+LAPLACIAN = np.array([[1, -1, 0], [-1, 1, 0], [0, 0, 0]])
+
+
+@pytest.mark.parametrize("matrix", [PRECISION, LAPLACIAN], ids=["precision", "Laplacian"])
+@pytest.mark.parametrize(
+    ("save", "ending"),
+    [
+        (np.save, ".npy"),
+        (np.savez, ".npz"),
+        (lambda file, matrix: sparse.save_npz(file, sparse.csr_array(matrix)), ".npz"),
+        (mmwrite, ".mtx"),
+        (lambda file, matrix: mmwrite(file, sparse.coo_array(matrix)), ".mtx"),
+        (lambda file, matrix: mmwrite(file, matrix, symmetry="general"), ".mtx"),
+        (
+            lambda file, matrix: np.savetxt(file, [(*at, x) for at, x in np.ndenumerate(matrix)]),
+            ".txt",
+        ),
+    ],
+)
+def test_a_full_diagonal_needs_the_option_coupling(load, refusal, matrix, save, ending):
+    assert "the diagonal is full" in refusal(saved(save, matrix), ending)
+    model = load(saved(save, matrix), ending, coupling=-1)
+    assert contents(model) == contents(certify.ising(-matrix))
+    assert "self-loops (the diagonal) left out" in model.origin
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "origin"),
+    [
+        (MTX, {"format": "mtx"}, "3 nodes and 3 edges, with J = the weight and h = 0"),
+        (GSET, {"format": "maxcut"}, "4 nodes and 3 edges, with J = -1 × the weight and h = 0"),
+        (
+            saved(np.savez, J=J, h=[1, 0, 2]),
+            {"format": "npz", "coupling": 2},
+            "3 nodes and 3 edges, with J = 2 × the weight and h as given",
+        ),
+        (
+            "5 6\n6 5\n6 6\n",
+            {"format": "edges", "coupling": 0.5, "field": -1},
+            "2 nodes and 1 edge, with J = 0.5 and h = -1; "
+            "1 self-loop (the diagonal) left out; 1 repeated edge left out",
+        ),
+    ],
+    ids=range(4),
+)
+def test_the_model_says_how_it_was_read(load, content, options, origin):
+    assert load(content, ".dat", **options).origin == f"an Ising model on {origin}"
+
+
 def sparse_archive(**changes):
     arrays = {"format": b"csr", "shape": [2, 2], "data": [1.0], "indices": [1], "indptr": [0, 1, 1]}
     return saved(np.savez, **arrays | changes)
@@ -80,6 +131,9 @@ def sparse_archive(**changes):
         (MTX.replace("1.5", "1,5"), {"format": "mtx"}, "line 3: '1,5' is not a number"),
         (MTX.partition("\n")[2], {"format": "mtx"}, "banner"),
         (saved(np.save, J != 0), {"format": "npy"}, "no weights"),
+        (saved(np.save, HUGE), {"format": "npy"}, "cannot hold exactly"),
+        (saved(np.savez, J=J, h=HUGE[0]), {"format": "npz"}, "cannot hold exactly"),
+        (saved(sparse.save_npz, sparse.coo_array(HUGE)), {"format": "npz"}, "cannot hold exactly"),
         (saved(np.save, J[:2]), {"format": "npy"}, "shape (2, 3)"),
         (saved(np.save, J * 1j), {"format": "npy"}, "real numbers"),
         (saved(np.save, J.astype(object)), {"format": "npy"}, "pickled"),

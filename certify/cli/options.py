@@ -70,6 +70,14 @@ class ModelOptions:
         float | None, _reading("J", "Make a network an Ising model: J times each edge's weight.")
     ] = None
     field: Annotated[float | None, _reading("h", "The field on each node of a network.")] = None
+    axes: Annotated[
+        Literal["standard", "pgmpy", "pyagrum"] | None,
+        _reading("order", "The axis order of a UAI file: standard, pgmpy or pyagrum."),
+    ] = None
+    rows: Annotated[
+        Literal["normalise", "keep"] | None,
+        _reading("mode", "For conditional tables that do not sum to 1: normalise or keep."),
+    ] = None
 
     def read(self, path: str) -> "FactorGraph":
         # The command has a note of its own for this, after the answer.

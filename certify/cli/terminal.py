@@ -45,4 +45,5 @@ def diagnosis(error: Exception) -> tuple[Status, str]:
         cause = " ".join(str(error).split())
         return Status.CRASH, f"internal error: {type(error).__name__}: {cause}"
     cause = str(error).replace("the options coupling and field", "--coupling and --field")
-    return Status.BAD_INPUT, re.sub(r"the option (format|sample|coupling|field)", r"--\1", cause)
+    options = "format|sample|coupling|field|axes|rows"
+    return Status.BAD_INPUT, re.sub(rf"the option ({options})", r"--\1", cause)

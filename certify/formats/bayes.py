@@ -2,20 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from certify.formats import limits
+from certify.formats.origin import with_origin
 from certify.formats.source import quoted
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 
+Rows = Literal["normalise", "keep"]
+
 
 class BayesianNetwork:
-    """Collects declarations. A factor's scope is the parents as listed, then the child."""
+    """Collects declarations. A factor's scope is the parents as listed, then the child.
 
-    def __init__(self) -> None:
+    `rows` says what to do with rows that do not sum to 1. Without it they are refused.
+    """
+
+    def __init__(self, rows: Rows | None) -> None:
+        self._rows = rows
         self.states: dict[str, Sequence[str] | range] = {}
         self._factors: dict[str, tuple[Sequence[str], Floats]] = {}
         self._entry_count = 0
@@ -46,7 +54,33 @@ class BayesianNetwork:
     def add_table(self, child: str, parents: Sequence[str], table: Floats) -> None:
         if not 0 <= table.min() <= table.max() < np.inf:
             raise ModelError(f"the table of {quoted(child)} has a negative, infinite or NaN entry")
+        if self._rows == "normalise":
+            table = self._normalised(child, parents, table)
+        elif self._rows is None and (wrong := _far_from_one(table)).any():
+            raise ModelError(
+                f"{self._describe_row(child, parents, table, wrong)}, not 1; set the option rows "
+                "to normalise (divide each row by its sum) or to keep (use the numbers as given)"
+            )
         self._factors[child] = ([*parents, child], table)
+
+    def _normalised(self, child: str, parents: Sequence[str], table: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            scaled: Floats = table / table.sum(axis=-1, keepdims=True)
+        # A sum of 0 gives NaN, and an extreme one turns entries into false zeros.
+        lost = (np.isnan(scaled) | ((scaled == 0) & (table > 0))).any(axis=-1)
+        if lost.any():
+            raise ModelError(
+                f"{self._describe_row(child, parents, table, lost)} and cannot be normalised; "
+                "mend it, or set the option rows to keep"
+            )
+        return scaled
+
+    def _describe_row(self, child: str, parents: Sequence[str], table: Floats, marks: Any) -> str:
+        """Names the first marked row, and gives its sum."""
+        row = np.unravel_index(np.argmax(marks), table.shape[:-1])
+        label = [self.states[name][int(n)] for name, n in zip(parents, row, strict=True)]
+        place = f"the row {label}" if parents else "the table"
+        return f"{place} of {quoted(child)} sums to {sum(table[row].tolist()):.6g}"
 
     def model(self) -> FactorGraph:
         if not self.states:
@@ -54,7 +88,11 @@ class BayesianNetwork:
         for name in self.states:
             if name not in self._factors:
                 raise ModelError(f"variable {quoted(name)} has no table; is the file cut short?")
-        return FactorGraph.from_tables(self._factors.values(), states=self.states)
+        model = FactorGraph.from_tables(self._factors.values(), states=self.states)
+        if self._rows is None:
+            return model
+        treatment = "normalised" if self._rows == "normalise" else "kept as given"
+        return with_origin(model, f"a Bayesian network with its rows {treatment}")
 
 
 def unflatten(child: str, values: Floats, shape: tuple[int, ...], *, child_fastest: bool) -> Floats:
@@ -68,7 +106,7 @@ def unflatten(child: str, values: Floats, shape: tuple[int, ...], *, child_faste
         )
     fastest, slowest = values.reshape(-1, shape[-1]), values.reshape(shape[-1], -1).T
     meant, other = (fastest, slowest) if child_fastest else (slowest, fastest)
-    if len(shape) > 1 and not _sums_to_one(meant) and _sums_to_one(other):
+    if len(shape) > 1 and _far_from_one(meant).any() and not _far_from_one(other).any():
         raise ModelError(
             f"the table of {quoted(child)} sums to 1 only in the wrong order; in this format "
             f"the child changes {'fastest' if child_fastest else 'slowest'}"
@@ -76,6 +114,12 @@ def unflatten(child: str, values: Floats, shape: tuple[int, ...], *, child_faste
     return meant.reshape(shape)
 
 
-def _sums_to_one(rows: Floats) -> bool:
+def rounding_slack(width: Any) -> Any:
+    """How far from 1 a row of `width` entries may sum: what two decimals explain, up to 0.05."""
+    return np.minimum(0.005 * width, 0.05) + 1e-9
+
+
+def _far_from_one(table: Floats) -> Any:
+    """Marks the rows whose sum is too far from 1 for rounding to be the cause."""
     with np.errstate(all="ignore"):
-        return bool(np.all(np.abs(rows.sum(axis=1) - 1) < 0.01))
+        return ~(np.abs(table.sum(axis=-1) - 1) <= rounding_slack(table.shape[-1]))

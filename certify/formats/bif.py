@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from lark import Token
 
-from certify.formats.bayes import BayesianNetwork, unflatten
+from certify.formats.bayes import BayesianNetwork, Rows, unflatten
 from certify.formats.grammar import blank_comments, error_in, numbers_in, parse_blocks
 from certify.formats.source import decode, located, quoted
 from certify.model.arrays import Floats
@@ -41,12 +41,12 @@ _WORD = re.compile(r'"[^"]*"|[^\s,|"]+')
 _PHRASE = re.compile(r'"[^"]*"|[^\s,"](?:[^,"]*[^\s,"])?')
 
 
-def parse(data: bytes) -> FactorGraph:
+def parse(data: bytes, *, rows: Rows | None = None) -> FactorGraph:
     text = decode(data)
     if any(mark in text for mark in ("//", "/*", "#")):
         text = blank_comments(_COMMENT, text)
     blocks = parse_blocks(_GRAMMAR, text)
-    network = BayesianNetwork()
+    network = BayesianNetwork(rows)
     for wanted, add in (("variable", _add_variable), ("probability", _add_table)):
         for kind, tokens in blocks:
             if kind == wanted:

@@ -4,7 +4,7 @@ import re
 
 from lark import Token
 
-from certify.formats.bayes import BayesianNetwork, unflatten
+from certify.formats.bayes import BayesianNetwork, Rows, unflatten
 from certify.formats.grammar import blank_comments, error_in, numbers_in, parse_blocks
 from certify.formats.source import decode, located, quoted
 from certify.model.errors import ModelError
@@ -29,12 +29,12 @@ _STATE_LIST = re.compile(rf"=\s*\((?:[\s,]*+(?:{_STATE.pattern}))*+\s*\)\s*;")
 _INNERMOST = re.compile(r"\(([^()]*+)\)")
 
 
-def parse(data: bytes) -> FactorGraph:
+def parse(data: bytes, *, rows: Rows | None = None) -> FactorGraph:
     text = blank_comments(_COMMENT, decode(data))
     if text.lstrip().startswith("*"):
         raise ModelError("this is a Pajek network, not a Hugin one; save it as an edge list")
     blocks = parse_blocks(_GRAMMAR, text)
-    network = BayesianNetwork()
+    network = BayesianNetwork(rows)
     for wanted, add in (("node", _add_node), ("potential", _add_potential)):
         for kind, tokens in blocks:
             if kind == wanted:

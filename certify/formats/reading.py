@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from certify.formats.adapters import as_model
+from certify.formats.bayes import Rows
 from certify.formats.couplings import to_model
 from certify.formats.evidence import (
     EvidenceWarning,
@@ -17,6 +18,7 @@ from certify.formats.evidence import (
 )
 from certify.formats.registry import format_of, parser
 from certify.formats.source import PathLike, naming, read_bytes
+from certify.formats.uai_axes import Axes
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph, Merge
 
@@ -31,6 +33,8 @@ def read(
     merge: Merge = "none",
     coupling: float | None = None,
     field: float | None = None,
+    axes: Axes | None = None,
+    rows: Rows | None = None,
 ) -> FactorGraph:
     """Reads a model from a file, which may be compressed, or from standard input for "-".
 
@@ -38,6 +42,10 @@ def read(
     the model, or a mapping from variable to state; `sample` picks one of a file's samples,
     counting from 0. `observe` adds a mapping or texts "variable=state". A network becomes an
     Ising model with J = `coupling` times each weight, and h = `field`.
+
+    Two options settle what a file leaves open. `axes` is the order of a UAI file's tables:
+    "standard", "pgmpy" or "pyagrum". `rows` is "normalise" or "keep", for conditional tables
+    whose rows do not sum to 1. The model's `origin` says how the file was read.
 
     An `EvidenceWarning` points out an evidence file that lies beside the model and is not used,
     or that "auto" does not find. `evidence={}` says that no evidence is meant.
@@ -49,7 +57,8 @@ def read(
         raise ModelError(f"read needs the path of a file, not a {type(path).__name__}")
     with naming(path):
         data = read_bytes(path)
-        model = to_model(parser(format_of(path, format))(data), coupling, field)
+        parse = parser(format_of(path, format), axes=axes, rows=rows)
+        model = to_model(parse(data), coupling, field)
     if note := evidence_note(path, evidence, 'evidence="auto"'):
         warnings.warn(note, EvidenceWarning, stacklevel=2)
     if isinstance(evidence, str) and evidence == "auto":

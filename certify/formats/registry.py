@@ -1,8 +1,8 @@
 """The formats: their names, their file extensions and their parsers."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from typing import cast
 
 from certify.formats.couplings import Network
 from certify.formats.source import STANDARD_INPUT, PathLike, uncompressed_name
@@ -27,6 +27,11 @@ _FORMATS = {
     "npz": ("numpy_files.parse_npz", ".npz"),
 }
 FORMATS = tuple(_FORMATS)
+# The options that a parser takes: their formats, and their values.
+_OPTIONS = {
+    "axes": (("uai",), ("standard", "pgmpy", "pyagrum")),
+    "rows": (("bif", "xmlbif", "net"), ("normalise", "keep")),
+}
 _BY_EXTENSION = {
     ending: name for name, (_, endings) in _FORMATS.items() for ending in endings.split()
 }
@@ -49,6 +54,16 @@ def format_of(path: PathLike, format: str | None) -> str:
     raise ModelError(f"{reason}, so set the option format to one of {choices}")
 
 
-def parser(format: str) -> Parser:
+def parser(format: str, **options: str | None) -> Parser:
+    """The format's parser, with those of `options` that are set. One it lacks is refused."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        formats, values = _OPTIONS[name]
+        if format not in formats:
+            raise ModelError(
+                f"the option {name} does not apply to {format} files, only to {', '.join(formats)}"
+            )
+        if value not in values:
+            raise ModelError(f"the option {name} is one of {', '.join(values)}, not {value!r}")
     module, function = _FORMATS[format][0].split(".")
-    return cast(Parser, getattr(import_module(f"certify.formats.{module}"), function))
+    return partial(getattr(import_module(f"certify.formats.{module}"), function), **given)

@@ -8,6 +8,7 @@ from certify.formats import limits
 from certify.formats.numbers import format_lines, token_offsets
 from certify.formats.source import decode, error_at, quoted
 from certify.formats.tokens import Tokens, checked_wiring, runs, without_comments
+from certify.formats.uai_axes import Axes, UaiFile, arranged
 from certify.model.arrays import Floats, Indices, indices, positions, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
@@ -16,8 +17,21 @@ from certify.model.wiring import Wiring
 _WORD = re.compile(r"\S+")
 
 
-def parse(data: bytes, *, logarithmic: bool = False) -> FactorGraph:
-    tokens = Tokens(_without_header(without_comments(decode(data))))
+def parse(data: bytes, *, axes: Axes | None = None) -> FactorGraph:
+    file = _read(data, logarithmic=False)
+    wiring, origin = arranged(file, axes)
+    return FactorGraph(wiring, file.entries, origin=origin)
+
+
+def parse_logarithms(data: bytes) -> FactorGraph:
+    file = _read(data, logarithmic=True)
+    return FactorGraph(file.wiring, file.entries, logarithmic=True)
+
+
+def _read(data: bytes, logarithmic: bool) -> UaiFile:
+    text = decode(data)
+    kind, numbers = _split_header(without_comments(text))
+    tokens = Tokens(numbers)
     wiring, first_table = _read_scopes(tokens)
     bounds = _find_tables(tokens, wiring, first_table)
     _check_remainder(tokens, int(bounds[-1]))
@@ -25,11 +39,7 @@ def parse(data: bytes, *, logarithmic: bool = False) -> FactorGraph:
     is_entry[first_table : bounds[-1]] = True
     is_entry[bounds[:-1]] = False
     entries = tokens.values[is_entry] if logarithmic else tokens.potentials(is_entry)
-    return FactorGraph(wiring, entries, logarithmic)
-
-
-def parse_logarithms(data: bytes) -> FactorGraph:
-    return parse(data, logarithmic=True)
+    return UaiFile(text, kind == "BAYES", wiring, entries)
 
 
 def render(wiring: Wiring, entries: Floats) -> str:
@@ -44,14 +54,15 @@ def render(wiring: Wiring, entries: Floats) -> str:
     return f"MARKOV\n{wiring.variable_count}\n{sizes}\n{wiring.factor_count}\n{scopes}\n{tables}"
 
 
-def _without_header(text: str) -> str:
+def _split_header(text: str) -> tuple[str, str]:
+    """The first word in upper case, and the text without it."""
     header = _WORD.search(text)
     if header is None:
         raise ModelError("the file is empty")
     if header[0].upper() not in ("MARKOV", "BAYES"):
         cause = f"a UAI file starts with MARKOV or BAYES, not {quoted(header[0])}"
         raise error_at(text, header.start(), cause)
-    return text.replace(header[0], "", 1)
+    return header[0].upper(), text.replace(header[0], "", 1)
 
 
 def _read_scopes(tokens: Tokens) -> tuple[Wiring, int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from certify.formats import limits
-from certify.formats.bayes import BayesianNetwork, unflatten
+from certify.formats.bayes import BayesianNetwork, Rows, unflatten
 from certify.formats.numbers import parse_numbers
 from certify.formats.source import located, quoted
 from certify.model.errors import ModelError
@@ -37,12 +37,12 @@ class _Element:
         return "".join(self.pieces).strip()
 
 
-def parse(data: bytes) -> FactorGraph:
+def parse(data: bytes, *, rows: Rows | None = None) -> FactorGraph:
     root = _parse_xml(data)
     if root.tag != "BIF":
         raise ModelError(f"line {root.line}: XMLBIF starts with <BIF>, not {quoted(root.tag)}")
     content = root.one("NETWORK")
-    network = BayesianNetwork()
+    network = BayesianNetwork(rows)
     for variable in content.all("VARIABLE"):
         with located(variable.line):
             name, kind = variable.one("NAME").text, variable.attributes.get("TYPE", "nature")

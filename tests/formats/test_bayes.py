@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.formats.samples import BIF, CONDITIONAL, NET, TEXTS, XMLBIF, contents
+from tests.formats.samples import BIF, CONDITIONAL, NET, TEXTS, XMLBIF, contents, joint
 
 EXPECTED = (
     [("a", ["<7.5", ">=7.5"]), ("b", ["2", "1", "Asy/Patch"]), ("c", ["yes", "no"])],
@@ -43,6 +43,49 @@ def test_state_names_may_hold_accents_spaces_and_markup(load, format):
     name = "très [bold]élevé"
     model = load(TEXTS[format].replace("Asy/Patch", name), f".{format}", observe=[f"b={name}"])
     assert model.observations == [(1, 2)]
+
+
+@pytest.mark.parametrize("format", ["bif", "net", "xmlbif"])
+def test_a_row_far_from_one_needs_the_option_rows(load, refusal, format):
+    text, ending = re.sub(r"0\.3(,?) 0\.7", r"3\1 7", TEXTS[format]), f".{format}"
+    message = refusal(text, ending)
+    assert "the row ['1', '<7.5'] of 'c' sums to 10, not 1; set the option rows" in message
+    normalised, kept = (load(text, ending, rows=rows) for rows in ("normalise", "keep"))
+    assert contents(normalised) == EXPECTED
+    assert normalised.origin == "a Bayesian network with its rows normalised"
+    assert kept.table(2)[1, 0].tolist() == [3, 7]
+    assert kept.origin == "a Bayesian network with its rows kept as given"
+
+
+COUNTS = """node coin { states = ("h" "t"); } node call { states = ("h" "t"); }
+potential (coin) { data = (5 5); } potential (call | coin) { data = ((1 1) (3 5)); }"""
+BAD_ROW = """variable p { type discrete [2] {0, 1}; } variable q { type discrete [2] {0, 1}; }
+probability (p) { table 0.3, 0.7; } probability (q | p) { (0) 0.1, 0.9; default 1, 1; }"""
+
+
+@pytest.mark.parametrize(
+    ("text", "ending", "normalised", "kept"),
+    [(COUNTS, ".net", 0.5, 0.2), (BAD_ROW, ".bif", 0.3, 3 / 17)],
+    ids=["counts", "one bad row"],
+)
+def test_the_option_rows_decides_a_marginal(load, refusal, text, ending, normalised, kept):
+    assert "the option rows" in refusal(text, ending)
+    for rows, expected in (("normalise", normalised), ("keep", kept)):
+        weights = joint(load(text, ending, rows=rows))
+        assert weights[0].sum() / weights.sum() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("row", [[0.33] * 3, [0.34, 0.33, 0.34], [0.3333333] * 3])
+def test_rounded_rows_stay_as_they_are(load, row):
+    model = load(NET.replace("0.5 0.5 1e-60", " ".join(map(str, row))), ".net")
+    assert (model.table(1).tolist(), model.origin) == (row, "")
+
+
+@pytest.mark.parametrize("row", ["0 0 0", "1e308 1e308 0", "1e300 1e-300 0"])
+def test_a_row_that_cannot_be_normalised(refusal, row):
+    text = NET.replace("0.5 0.5 1e-60", row)
+    assert "the table of 'b' sums to" in refusal(text, ".net")
+    assert "cannot be normalised" in refusal(text, ".net", rows="normalise")
 
 
 def test_hugin_states_without_labels_are_numbered(load):

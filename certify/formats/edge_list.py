@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from certify.formats import limits
 from certify.formats.couplings import Network
+from certify.formats.edge_attributes import attribute_table, refuse_parallel_edges
+from certify.formats.edge_doubts import check_first_pair, check_third_column, check_top_of_file
 from certify.formats.edge_layout import Layout, find_layout, named_ends
 from certify.formats.numbers import NUMBER, may_underflow, parse_numbers
 from certify.formats.source import decode, quoted
@@ -22,8 +24,6 @@ from certify.model.errors import ModelError
 Pairs = NDArray[np.int64]
 Complaint = Callable[[int, str], ModelError]
 _KONECT_BIPARTITE = re.compile(r"\s*%\s*bip\s")
-# networkx's write_edgelist ends each row with the edge's attributes.
-_ATTRIBUTES = re.compile(r"\{(?:'weight': (?:np\.\w+\()?([^\s,(){}]+)\)?)?\}$", re.MULTILINE)
 _WHOLE = re.compile(r"[+-]?[0-9]{1,30}(?:\.[0-9]{0,30})?(?:[eE]\+?[0-9]{1,2})?")
 _SEVERAL_NUMBERS = re.compile(r"[0-9]++(?:[\s,;|]++[-+.0-9eE]++)++")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+")
@@ -33,18 +33,28 @@ def parse(data: bytes) -> Network:
     text = decode(data)
     if _KONECT_BIPARTITE.match(text):
         raise ModelError("line 1: a bipartite list numbers its sides apart; give each node one id")
-    table = Table(_ATTRIBUTES.sub(r"\1", text))
-    layout = find_layout(table)
+    table, known_layout = attribute_table(text)
+    layout = known_layout or find_layout(table)
+    guessed = known_layout is None and layout.header is None
+    if guessed:
+        check_top_of_file(table, layout)
     names: Sequence[Hashable]
     names, pairs, weights = _read_numbered(table, layout) or _read_named(table, layout)
     limits.require_at_most(limits.MAX_VARIABLES, len(names), "variables")
     _check_skipped_rows(layout, names)
     skipped = 0
-    if weights is None and isinstance(names[0], str):
-        _check_top_row(layout, pairs)
-    elif weights is None and (declared := _declared_nodes(layout, names, pairs)):
+    if known_layout:
+        refuse_parallel_edges(table, layout, pairs, len(names))
+    elif weights is not None:
+        if guessed:
+            check_third_column(layout, names, pairs, weights)
+    elif isinstance(names[0], str):
+        _check_top_row(table, layout, pairs)
+    elif declared := _declared_nodes(layout, names, pairs):
         pairs, skipped = np.array(names)[pairs[1:]].astype(np.int64) - declared.start, 1
         names = declared
+    elif guessed:
+        check_first_pair(table, layout, pairs)
     return Network.from_edges(
         names, pairs, weights, lambda edge: f"line {table.row(layout.first, edge + skipped).line}"
     )
@@ -185,10 +195,15 @@ def _check_skipped_rows(layout: Layout, names: Sequence[Hashable]) -> None:
             )
 
 
-def _check_top_row(layout: Layout, pairs: Pairs) -> None:
+def _check_top_row(table: Table, layout: Layout, pairs: Pairs) -> None:
     """Among named nodes without weights, an unknown header looks just like an edge."""
+    if layout.header is None and table.separator and named_ends(layout.first):
+        raise layout.first.error(
+            "this row may be a header or an edge, as nodes have these names too; "
+            "start the file with the header source,target in its place, or above it"
+        )
     if layout.header is not None:
-        unclear = named_ends(layout.header) is None
+        unclear = not named_ends(layout.header)
     else:
         unclear = len(pairs) > 1 and not np.isin(pairs[0], pairs[1:]).any()
     if unclear:

@@ -42,9 +42,13 @@ class Row:
 
 
 class Table:
-    """The last row sets the separator and the width, since titles and headers come first."""
+    """The last row sets the separator and the width, since titles and headers come first.
 
-    def __init__(self, text: str) -> None:
+    A `gap` that is known to lie between two fields sets the separator instead.
+    """
+
+    def __init__(self, text: str, gap: str | None = None) -> None:
+        self._source = text
         text = _COMMENT_LINE.sub("\n", f"\n{text}\n")
         if "#" in text or "%" in text:
             text = _COMMENT_AT_END.sub("", text)
@@ -58,7 +62,7 @@ class Table:
             raise ModelError("the file has no rows")
         start = self.text.rfind("\n", 0, end) + 1
         last = self.text[start : self.text.index("\n", end)]
-        self.separator = _separator(last)
+        self.separator = _separator(last if gap is None else f"x{gap}x")
         self.last = self._row(self.text.count("\n", 0, start) + 1, start, last)
 
     def _row(self, line: int, offset: int, text: str) -> Row:
@@ -83,6 +87,11 @@ class Table:
 
     def row(self, first: Row, number: int) -> Row:
         return next(islice(self.rows(first), number, None), self.last)
+
+    def source_lines(self, last: Row) -> list[str]:
+        """The lines down to `last` that are not blank, as the file has them: with comments."""
+        lines = islice(re.finditer(r".*\n?", self._source), last.line)
+        return [line[0].strip() for line in lines if line[0].strip()]
 
     def load(self, first: Row, dtype: Any, **options: Any) -> NDArray[Any]:
         """All rows from `first` on. Raises `ValueError` if one does not fit `dtype`."""

@@ -25,7 +25,7 @@ def options_for(path):
         return {"format": "maxcut"}
     if path.parent.name in ("networks", "matrixmarket"):
         return {"coupling": 0.1}
-    return {"evidence": "auto"}
+    return {"evidence": certify.sibling_evidence(path)}
 
 
 def test_every_file_reads_or_is_refused_for_its_reason(corpus):

@@ -18,6 +18,7 @@ REFUSED = {
     "foodweb-baydry.konect": "a coupling has no direction",
 }
 NO_MODELS = (".evid", ".MAR", ".PR", ".out", ".tsv")
+NO_MODEL_FOLDERS = ("ldpc", "cases")
 
 
 def options_for(path):
@@ -31,7 +32,11 @@ def options_for(path):
 def test_every_file_reads_or_is_refused_for_its_reason(corpus):
     with (corpus / "MANIFEST.tsv").open() as stream:
         variable_counts = {row[0]: row[4] for row in csv.reader(stream, delimiter="\t")}
-    paths = [path for path in corpus.rglob("*") if path.is_file() and path.parent.name != "ldpc"]
+    paths = [
+        path
+        for path in corpus.rglob("*")
+        if path.is_file() and path.parent.name not in NO_MODEL_FOLDERS
+    ]
     models = [path for path in paths if path.suffix not in NO_MODELS]
     assert REFUSED.keys() <= {path.name for path in models}
     for path in models:

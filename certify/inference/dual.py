@@ -8,16 +8,17 @@ from scipy import sparse
 
 from certify.inference.bethe import entry_starts, entry_states
 from certify.inference.double_loop import lowered
-from certify.inference.ragged import log_sums, normalised
-from certify.inference.simplified import tempered_logs
+from certify.inference.ragged import log_sums, maxima, minus, normalised
 from certify.model.arrays import Floats, owners, positions
-from certify.model.errors import ModelError
+from certify.model.errors import ModelError, positive_number
 from certify.model.validation import real_array
 from certify.model.wiring import Wiring
 from certify.proof.slicing import Sliced
 
 # How far an allocation may miss its linear conditions, for having been rounded.
 _ROUNDING = 1e-9
+# Sums of logarithms this large stay far from overflow.
+_MAX_LOGARITHM = 1e280
 
 
 def edge_allocation(sliced: Sliced, allocation: Any, shape: tuple[int, int]) -> Floats:
@@ -52,11 +53,14 @@ class Dual:
 
     Z_α normalises Q*_α ∝ Ψ_α Π_β exp θ_αβ, with the *tilts* θ = A log Q + λ̄ and
     λ̄_αβ = λ_αβ − A_αβ/(n_β − 1) · Σ_α' λ_α'β. Q is laid out by `state_starts`, λ and θ by
-    `message_starts`. Factors may have any arity, 0 and 1 included.
+    `message_starts`. Factors may have any arity, 0 and 1 included. `log_constant` is what has
+    been taken out of the tables.
     """
 
-    def __init__(self, wiring: Wiring, logs: Floats, allocation: Floats) -> None:
-        self.wiring = wiring
+    def __init__(
+        self, wiring: Wiring, logs: Floats, allocation: Floats, log_constant: float = 0.0
+    ) -> None:
+        self.wiring, self.log_constant = wiring, log_constant
         self.entry_starts, self.entry_states = entry_starts(wiring), entry_states(wiring)
         self.logs = logs[positions(wiring.table_starts, wiring.table_of)]
         self.shares = allocation.repeat(np.diff(wiring.message_starts))
@@ -64,7 +68,13 @@ class Dual:
 
     @classmethod
     def of(cls, sliced: Sliced, temperature: float, allocation: Floats) -> "Dual":
-        return cls(sliced.wiring, tempered_logs(sliced, temperature), allocation)
+        wiring, logs = sliced.wiring, sliced.logs
+        temperature = positive_number("the temperature", temperature)
+        if float(np.abs(logs).max(initial=0, where=logs > -np.inf)) > _MAX_LOGARITHM * temperature:
+            raise ModelError(f"the temperature {temperature:g} is too low for floating point")
+        tops = maxima(logs, wiring.table_starts)
+        logs = minus(logs, tops, wiring.table_starts) / temperature
+        return cls(wiring, logs, allocation, float(tops[wiring.table_of].sum()) / temperature)
 
     def by_state(self, values: Floats) -> Floats:
         """Sums over the factors of each variable."""
@@ -84,7 +94,8 @@ class Dual:
     def value(self, nodes: Floats, multipliers: Floats) -> float:
         joint = self.logs + self.entry_states @ self.tilts(nodes, multipliers)
         needed = np.maximum(self.wiring.degrees - 1, 0).sum()
-        return float(self.surplus @ nodes - needed - log_sums(joint, self.entry_starts).sum())
+        log_z = self.log_constant + log_sums(joint, self.entry_starts).sum()
+        return float(self.surplus @ nodes - needed - log_z)
 
     def gradient(self, nodes: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
         """∂G/∂Q and ∂G/∂λ."""

@@ -8,18 +8,19 @@ where S sums ratios into their variables, P holds the variables' powers (1 in BP
 block a factor: how the messages that leave it answer those that arrive.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
 from certify.inference import loops
-from certify.inference.messages import cavities, message_sums
+from certify.inference.messages import cavities, message_sums, node_beliefs, summed_cavities
 from certify.inference.ordering import banded_order, neighbours
 from certify.inference.outcome import Stop
 from certify.inference.problem import Problem
-from certify.inference.ragged import shifted
+from certify.inference.ragged import first_maxima, shifted
 from certify.inference.sweeper import Sweeper
 from certify.model.arrays import Floats, Indices, indices, owners, positions, starts
 
@@ -40,18 +41,29 @@ class _Stopped(Exception):
 
 
 class Linearisation:
-    """The sweep of one problem. `fields` may be replaced between calls."""
+    """The sweep of one problem. `fields` may be replaced between calls if there are `powers`.
 
-    def __init__(self, problem: Problem, powers: Floats | None = None) -> None:
+    If the messages `near` hold huge logarithms, ratios are against each variable's likeliest state
+    there. Against a masked state they would all be huge, and their differences lost.
+    """
+
+    def __init__(
+        self, problem: Problem, powers: Floats | None = None, *, near: Floats | None = None
+    ) -> None:
         wiring = problem.wiring
         self.problem, self.powers, self.fields = problem, powers, problem.fields
         edge_starts = indices(wiring.message_starts - np.arange(wiring.edge_count + 1))
         edge = owners(edge_starts)
         self.size = len(edge)
-        self._entry = np.arange(self.size) + edge + 1
-        self._reference = wiring.message_starts[edge]
+        references = np.zeros(wiring.variable_count, dtype=np.int32)
+        if near is not None and near.min(initial=0) < -loops.LARGE_LOG:
+            references[:] = first_maxima(node_beliefs(problem, near), wiring.state_starts)
+        self._references = indices(references[wiring.edge_variable])
+        rank, reference = np.arange(self.size) - edge_starts[edge], self._references[edge]
+        self._entry = wiring.message_starts[edge] + rank + (rank >= reference)
+        self._reference = wiring.message_starts[edge] + reference
         self._variable = wiring.edge_variable[edge]
-        self._node = wiring.message_state[self._entry] - self._variable - 1
+        self._node = wiring.state_starts[self._variable] - self._variable + rank
         self._block_starts = edge_starts[wiring.scope_starts]
         self._block_sizes = np.diff(self._block_starts)
         self._iterating = True  # until GMRES has failed once
@@ -76,7 +88,7 @@ class Linearisation:
         return (20 * self.gain_count + solving) / self.problem.sweep_work
 
     def ratios(self, messages: Floats) -> Floats:
-        return messages[self._entry] - messages[self._reference]
+        return np.asarray(messages[self._entry] - messages[self._reference])
 
     def spread_out(self, ratios: Floats) -> Floats:
         """In the layout of messages, with 0 for each reference state."""
@@ -99,14 +111,16 @@ class Linearisation:
         """The blocks of C, one after another."""
         problem, wiring = self.problem, self.problem.wiring
         messages = self.messages(ratios)
-        sums = message_sums(problem, messages)
-        if self.powers is not None:
-            sums *= self.powers.repeat(wiring.cardinalities)
-        totals = shifted(self.fields + sums, wiring.state_starts)
+        if self.powers is None:
+            incoming = summed_cavities(problem, messages)
+        else:
+            sums = message_sums(problem, messages) * self.powers.repeat(wiring.cardinalities)
+            incoming = cavities(problem, shifted(self.fields + sums, wiring.state_starts), messages)
         gains = np.empty(self.gain_count)
         loops.factor_gains(
             gains,
-            cavities(problem, totals, messages),
+            incoming,
+            self._references,
             problem.logs,
             wiring.scope_starts,
             wiring.table_of,
@@ -134,6 +148,7 @@ class Linearisation:
         blocks[owners(rows), columns] = gains
         return np.asarray(blocks @ ((self._node[:, None] == self._node) * self._power) - blocks)
 
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def solve(self, gains: Floats, defect: Floats, stop: Stop = None) -> Floats | None:
         """δ with (I − Jacobian) δ = defect, roughly if large. None if singular or stopped."""
         try:
@@ -148,6 +163,22 @@ class Linearisation:
             return self._eliminate(gains, defect)
         except (np.linalg.LinAlgError, RuntimeError, _Stopped):  # SuperLU raises the second
             return None
+
+    def solver(self, gains: Floats, stop: Stop = None) -> Callable[[Floats], Floats | None]:
+        """`solve` for several defects, by a dearer elimination that survives gains close to 1."""
+        if self.size <= _DENSE or self.elimination_cost > _DEAR_ELIMINATION * self.size:
+            return partial(self.solve, gains, stop=stop)
+        # The unknowns are δ and S δ.
+        blocks, count = self._blocks(gains), self._summing.shape[0]
+        rows = [
+            [sparse.eye_array(self.size) + blocks, -(blocks @ self._spreading)],
+            [-self._summing, sparse.eye_array(count)],
+        ]
+        try:
+            factors = sparse.linalg.splu(sparse.block_array(rows, format="csc"))
+        except RuntimeError:
+            return lambda _: None
+        return lambda defect: np.asarray(factors.solve(np.pad(defect, (0, count)))[: self.size])
 
     def _iterate(self, gains: Floats, defect: Floats, stop: Stop) -> tuple[Floats, bool]:
         jacobian = self.operator(gains)

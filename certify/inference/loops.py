@@ -24,6 +24,8 @@ VARIABLE_PASS, FACTOR_PASS, WHOLE_SWEEPS = 1, 2, 3
 _SAFE_SUM = 1e-280
 # Changes to a logarithm beyond this size count relative to it.
 LARGE_LOG = 1e4
+# A large message that leaves less than this share of its total has absorbed the other terms.
+ABSORBED = 1e-2
 
 
 @inlined
@@ -71,9 +73,21 @@ def _log_sum(joint: Floats, begin: int, end: int, stride: int, width: int) -> fl
                 top = joint[entry]
     for block in range(begin, end, stride):
         for entry in range(block, block + width):
-            if joint[entry] > top - 50:
+            if joint[entry] - top > -50:
                 total += math.exp(joint[entry] - top)
     return top + math.log(total)
+
+
+@inlined
+def _sum_without(
+    skipped: int, state: int, edges: Indices, messages: Floats, message_starts: Indices
+) -> float:
+    """The sum of one state's messages along all of a variable's edges but one."""
+    total = 0.0
+    for edge in edges:
+        if edge != skipped:
+            total += messages[message_starts[edge] + state]
+    return total
 
 
 @kernel
@@ -113,7 +127,7 @@ def table_sweeps(
     # No factor has more message entries than table entries.
     cavity, weight = np.empty(largest_table), np.empty(largest_table)
     new, partial = np.empty(largest_table), np.empty(largest_table)
-    prefixes = np.empty(largest_table)
+    prefixes, others = np.empty(largest_table), np.empty(largest_table)
     for sweep in range(len(residuals)):
         end = len(state_starts) - 1 if whole else stop
         for variable in range(start, end if passes & VARIABLE_PASS else start):
@@ -148,7 +162,16 @@ def table_sweeps(
                 top = -math.inf
                 for a in range(states):
                     total, message = totals[node + a], messages[own + a]
-                    value = total / message if linear else total - message
+                    if linear:
+                        value = total / message
+                    else:
+                        value = total - message
+                        # At most one message per state is so large, so this is cheap at a hub.
+                        if message < -LARGE_LOG and value > ABSORBED * message and not len(powers):
+                            i = edge_variable[edge]
+                            edges = variable_edges[variable_starts[i] : variable_starts[i + 1]]
+                            value = _sum_without(edge, a, edges, messages, message_starts)
+                            value += fields[node + a]
                     cavity[local + a], new[local + a] = value, 0.0
                     top = value if value > top else top
                 if linear:
@@ -157,6 +180,7 @@ def table_sweeps(
                         weight[local + a] = cavity[local + a] * top
                 else:
                     for a in range(states):
+                        others[local + a] = cavity[local + a]
                         cavity[local + a] -= top
                         weight[local + a] = math.exp(cavity[local + a])
                 if edge < last - 1:
@@ -224,19 +248,20 @@ def table_sweeps(
                     high, low = -math.inf, math.inf
                     for a in range(states):
                         value = new[local + a] - top if new[local + a] - top > floor else floor
-                        change = value - messages[own + a]
-                        messages[own + a] = (
-                            value if step == 1 else messages[own + a] + step * change
-                        )
-                        if sequential:
+                        message = messages[own + a]
+                        change = value - message
+                        messages[own + a] = value if step == 1 else message + step * change
+                        if sequential and len(powers):
                             totals[node + a] += power * step * change
+                        elif sequential and step:
+                            totals[node + a] = others[local + a] + messages[own + a]
                         if value < -LARGE_LOG:
                             change *= -LARGE_LOG / value
                         high, low = (
                             change if change > high else high,
                             change if change < low else low,
                         )
-                    change = high - low
+                    change = high - low if high >= low else math.inf  # not so after NaN
                 residual = change if change > residual else residual
                 rows *= states
         residuals[sweep] = math.log1p(residual) if linear else residual
@@ -357,6 +382,7 @@ def factor_log_sums(
 def factor_gains(
     gains: Floats,
     cavities: Floats,
+    references: Indices,
     logs: Floats,
     scope_starts: Indices,
     table_of: Indices,
@@ -366,7 +392,8 @@ def factor_gains(
 ) -> None:
     """∂(new_i(a) − new_i(0)) / ∂cavity_j(c) = P(x_j = c | a) − P(x_j = c | 0), for a, c > 0.
 
-    Each factor has a square block, row by row, which is zero where i = j.
+    Each factor has a square block, row by row, which is zero where i = j. On each edge, the
+    state in `references` counts as state 0, and the others keep their order.
     """
     joint, row = np.empty(largest_table), np.empty(largest_table)
     reference = np.empty(largest_table)
@@ -383,7 +410,8 @@ def factor_gains(
             states = message_starts[edge + 1] - message_starts[edge]
             rows *= states
             width = size // rows
-            for a in range(states):
+            for rank in range(states):
+                a = rank - (rank <= references[edge]) if rank else references[edge]
                 total = _log_sum(joint, a * width, size, states * width, width)
                 for column in range(columns):
                     row[column] = 0.0
@@ -393,11 +421,12 @@ def factor_gains(
                         for other in range(last - 1, first - 1, -1):
                             count = message_starts[other + 1] - message_starts[other]
                             column -= count - 1
-                            if other != edge and rest % count:
-                                row[column + rest % count - 1] += chance
+                            c = rest % count
+                            if other != edge and c != references[other]:
+                                row[column + c - (c > references[other])] += chance
                             rest //= count
                 for column in range(columns):
-                    if a:
+                    if rank:
                         gains[filled] = row[column] - reference[column]
                         filled += 1
                     else:

@@ -65,6 +65,17 @@ def cavities(problem: Problem, log_beliefs: Floats, messages: Floats) -> Floats:
     return result
 
 
+def summed_cavities(problem: Problem, messages: Floats) -> Floats:
+    """`cavities` up to constants, for messages ≤ 0. A huge message absorbs none of the others."""
+    fields = shifted(problem.fields, problem.wiring.state_starts)
+    result = cavities(problem, fields + message_sums(problem, messages), messages)
+    huge = (messages < -loops.LARGE_LOG) & (result > loops.ABSORBED * messages)
+    if huge.any():
+        others = fields + message_sums(problem, np.where(huge, 0, messages))
+        result[huge] = others[problem.wiring.message_state[huge]]
+    return shifted(result, problem.wiring.message_starts)
+
+
 def _add_along_edges(
     problem: Problem, by_state: Floats, by_message: Floats, *, into_states: bool
 ) -> None:

@@ -1,6 +1,7 @@
 """Newton's method on BP's fixed-point equations, which also finds unstable fixed points."""
 
 import numpy as np
+from scipy import linalg
 
 from certify.inference.linearisation import MAX_GAINS, Linearisation
 from certify.inference.linearisation import dominant_direction as dominant_direction
@@ -31,7 +32,7 @@ def newton(
     Returns the best point it saw. With `tolerance=0` it runs until rounding stalls it.
     """
     messages = start_messages(problem, start)
-    return solve_sweep(Linearisation(problem), messages, tolerance, max_steps, stop)
+    return solve_sweep(Linearisation(problem, near=messages), messages, tolerance, max_steps, stop)
 
 
 def solve_sweep(
@@ -39,7 +40,7 @@ def solve_sweep(
 ) -> Run:
     ratios = sweep.ratios(messages)
     defect, residual = sweep.defect(ratios)
-    history, norms = [residual], [float(np.linalg.norm(defect))]
+    history, norms = [residual], [_length(defect)]
     best, reach, status = ratios, _REACH, Status.OUT_OF_SWEEPS
     while residual > tolerance and len(history) <= max_steps:
         if stop is not None and stop():
@@ -59,7 +60,7 @@ def solve_sweep(
         for _ in range(1 if rounding else _HALVINGS):
             trial = ratios + length * step
             defect, residual = sweep.defect(trial)
-            norm = float(np.linalg.norm(defect))
+            norm = _length(defect)
             if norm < (1 - 1e-4 * length) * bar or residual <= tolerance:
                 break
             length /= 2
@@ -76,3 +77,8 @@ def solve_sweep(
     if has_drifted(sweep.problem, messages):
         status = Status.DRIFTED
     return Run(messages, min(history), status, len(history) - 1, np.array(history))
+
+
+def _length(vector: Floats) -> float:
+    """The Euclidean norm. Unlike numpy's, it does not overflow on entries beyond 1e154."""
+    return float(linalg.norm(vector, check_finite=False))

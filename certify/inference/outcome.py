@@ -17,7 +17,7 @@ class Status(StrEnum):
     CYCLED = "cycled"  # a lasting oscillation, periodic or not
     DRIFTED = "drifted"  # messages are heading for hard zeros
     OUT_OF_SWEEPS = "out-of-sweeps"
-    STALLED = "stalled"  # Newton's method found no step that helps
+    STALLED = "stalled"  # the steps are too small to help, or are lost in rounding
     STOPPED = "stopped"  # by the caller
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from certify.inference.ragged import shifted, spans
-from certify.model.arrays import Floats, Indices, frozen, indices
+from certify.model.arrays import Floats, Indices, Mask, frozen, indices
 from certify.model.topology import component_roots
 from certify.model.wiring import Wiring
 
@@ -48,6 +48,7 @@ class Problem:
         logs = shifted(self.logs, self.wiring.table_starts)
         return frozen(np.exp(logs, out=logs))
 
+    @cached_property
     def _spans(self) -> tuple[Floats, Floats]:
         """The largest finite log-ratio of each variable's field, and of each factor's table."""
         wiring, logs = self.wiring, self.logs
@@ -57,10 +58,16 @@ class Problem:
             wiring.table_of
         ]
 
+    def strong_factors(self, span: float) -> Mask:
+        """Which factors have a zero, or a log-ratio above `span`."""
+        if not self.has_zeros:
+            return self._spans[1] > span
+        return (spans(self.logs, self.wiring.table_starts) > span)[self.wiring.table_of]
+
     @cached_property
     def log_range(self) -> float:
         """Without zeros, a bound on the log-ratios of every belief and message after a sweep."""
-        fields, tables = self._spans()
+        fields, tables = self._spans
         wiring = self.wiring
         loads = np.bincount(wiring.edge_variable, tables.repeat(wiring.arities), len(fields))
         return float((fields + loads).max(initial=0))
@@ -84,7 +91,7 @@ class Problem:
         """
         if not self.has_zeros:
             return np.inf
-        fields, tables = self._spans()
+        fields, tables = self._spans
         return float(
             100 + 2 * (fields.sum() + tables.sum() + np.log(self.wiring.cardinalities).sum())
         )

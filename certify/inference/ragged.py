@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certify.model.arrays import Floats, Indices
+from certify.model.arrays import Floats, Indices, indices
 
 
 def _reduced(operation: np.ufunc, values: Floats, starts: Indices) -> Floats:
@@ -17,28 +17,39 @@ def _reduced(operation: np.ufunc, values: Floats, starts: Indices) -> Floats:
     return result
 
 
-def _minus(values: Floats, by_run: Floats, starts: Indices) -> Floats:
+def minus(values: Floats, by_run: Floats, starts: Indices) -> Floats:
+    """Each run, less its own entry of `by_run`."""
     repeated = by_run.repeat(starts[1:] - starts[:-1])
     return np.subtract(values, repeated, out=repeated)
 
 
+def maxima(values: Floats, starts: Indices) -> Floats:
+    return _reduced(np.maximum, values, starts)
+
+
+def first_maxima(values: Floats, starts: Indices) -> Indices:
+    """Where in each run its largest value first occurs."""
+    largest = np.flatnonzero(shifted(values, starts) == 0)
+    return indices(largest[np.searchsorted(largest, starts[:-1])] - starts[:-1])
+
+
 def spans(values: Floats, starts: Indices) -> Floats:
     """The largest minus the smallest value of each run."""
-    return _reduced(np.maximum, values, starts) - _reduced(np.minimum, values, starts)
+    return maxima(values, starts) - _reduced(np.minimum, values, starts)
 
 
 def shifted(logs: Floats, starts: Indices) -> Floats:
     """Each run, moved so that its largest entry is 0."""
-    return _minus(logs, _reduced(np.maximum, logs, starts), starts)
+    return minus(logs, maxima(logs, starts), starts)
 
 
 def log_sums(logs: Floats, starts: Indices) -> Floats:
     """log Σ exp over each run."""
     sums = _reduced(np.add, np.exp(shifted(logs, starts)), starts)
-    return _reduced(np.maximum, logs, starts) + np.log(sums)
+    return maxima(logs, starts) + np.log(sums)
 
 
 def normalised(logs: Floats, starts: Indices) -> Floats:
     """Each run, moved so that its exponentials sum to 1."""
     logs = shifted(logs, starts)
-    return _minus(logs, np.log(_reduced(np.add, np.exp(logs), starts)), starts)
+    return minus(logs, np.log(_reduced(np.add, np.exp(logs), starts)), starts)

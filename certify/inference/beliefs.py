@@ -114,6 +114,10 @@ class Beliefs:
         """The log factor-to-variable messages on the simplified graph; None after elimination."""
         return self._result.messages if isinstance(self._result, Run) else None
 
+    def messages_for(self, simplified: Simplified) -> Floats | None:
+        """`messages`, if that problem has the same graph as this one."""
+        return self.messages if simplified.has_graph_of(self._simplified) else None
+
     @cached_property
     def probabilities(self) -> Floats:
         """All the marginals, one variable after another."""
@@ -131,7 +135,7 @@ class Beliefs:
     def log_z(self) -> float:
         """The natural logarithm of Z, or its Bethe estimate. Evidence restricts the sum."""
         if isinstance(self._result, Exact):
-            return self._simplified.log_constant + self._result.log_z
+            return self._result.log_z
         energy = lagrangian(self._simplified.problem, self._nodes, self._result.messages)
         return self._simplified.log_constant - energy
 

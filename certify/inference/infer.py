@@ -1,7 +1,7 @@
-"""Which solver runs when."""
+"""`infer`: its options, and the messages that it starts from."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Literal, get_args
 
@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 
 from certify.formats import as_model
 from certify.inference.beliefs import Beliefs
-from certify.inference.double_loop import double_loop
-from certify.inference.exact import eliminate
+from certify.inference.exact import Exact, eliminate, out_of_time
 from certify.inference.messages import messages_towards, random_messages
 from certify.inference.options import whole_number
 from certify.inference.outcome import Run, Status, Stop
-from certify.inference.problem import Problem
+from certify.inference.plan import Plan
 from certify.inference.propagation import Schedule, propagate
 from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats
@@ -25,9 +24,12 @@ from certify.model.validation import real_array
 
 Algorithm = Literal["auto", "bp", "double-loop", "exact"]
 
-_BP_SWEEPS = 1000
-# By default the double loop gets about this many elementary steps, within these many sweeps.
-_DOUBLE_LOOP_WORK, _DOUBLE_LOOP_SWEEPS = 10**10, (2000, 200_000)
+_TOLERANCE = 1e-9
+# The options that an algorithm has no use for.
+_UNUSED = {
+    "double-loop": ("schedule", "step"),
+    "exact": ("schedule", "step", "max_sweeps", "tolerance", "start", "seed"),
+}
 
 
 def infer(
@@ -38,7 +40,7 @@ def infer(
     schedule: Schedule | None = None,
     step: float = 1.0,
     max_sweeps: int | None = None,
-    tolerance: float = 1e-9,
+    tolerance: float = _TOLERANCE,
     start: Beliefs | Mapping[Any, ArrayLike] | None = None,
     seed: int | None = None,
     time_limit: float = math.inf,
@@ -49,6 +51,7 @@ def infer(
     BP is parallel unless `schedule` says otherwise, or `auto` or `exact` meets a forest.
     `step` below 1 damps it. `max_sweeps` bounds each run. Messages start uniform, or at random
     if there is a `seed`, or from `start`: earlier beliefs, or weights on some variables' states.
+    An option that the algorithm has no use for is refused.
 
     >>> import certify
     >>> beliefs = infer(certify.ising([[0, 1], [1, 0]], h=[0.5, 0]))
@@ -56,70 +59,39 @@ def infer(
     (True, array([0.324, 0.676]), 1.94)
     """
     _check_options(algorithm, schedule, step, max_sweeps, tolerance, seed)
+    _refuse_unused(
+        algorithm,
+        schedule=schedule is not None,
+        step=step != 1,
+        max_sweeps=max_sweeps is not None,
+        tolerance=tolerance != _TOLERANCE,
+        start=start is not None,
+        seed=seed is not None,
+    )
     deadline = clock() + positive_number("the time limit", time_limit, finite=False)
-    simplified = Simplified(as_model(model), temperature)
-    problem, temperature = simplified.problem, float(temperature)
 
     def stop() -> bool:
         return clock() > deadline
 
+    simplified = Simplified(as_model(model), temperature, stop)
+    temperature = float(temperature)
     if algorithm == "exact":
-        if not problem.is_forest:
-            return Beliefs("exact", temperature, simplified, eliminate(problem, stop))
-        run = propagate(problem, schedule="sequential", max_sweeps=2, tolerance=0)
-        return Beliefs(
-            "exact",
-            temperature,
-            simplified,
-            Run(run.messages, 0.0, Status.CONVERGED, 0, np.empty(0)),
-        )
+        return Beliefs("exact", temperature, simplified, _exact(simplified, stop))
 
     first = _start(simplified, start, seed)
-    attempts: list[tuple[str, Run]] = []
-    for name, solver in _solvers(problem, algorithm, schedule, step, max_sweeps, tolerance, stop):
-        attempts.append((name, solver(first)))
-        if attempts[-1][1].status in (Status.CONVERGED, Status.STOPPED):
-            break
-    name, run = attempts[-1]
-    # Once it has made a step, the double loop at least has locally consistent beliefs.
-    if not (run.converged or (run.descent is not None and len(run.history))):
-        name, run = min(attempts, key=lambda attempt: attempt[1].residual)
-    outcomes = tuple((tried, attempt.status) for tried, attempt in attempts)
-    return Beliefs(name.split()[-1], temperature, simplified, run, outcomes)
+    plan = Plan(simplified, max_sweeps, tolerance, stop)
+    name, run = plan.solve(algorithm, first, schedule, step)
+    return Beliefs(name, temperature, simplified, run, tuple(plan.attempts))
 
 
-def _solvers(
-    problem: Problem,
-    algorithm: Algorithm,
-    schedule: Schedule | None,
-    step: float,
-    max_sweeps: int | None,
-    tolerance: float,
-    stop: Stop,
-) -> list[tuple[str, Callable[[Floats | None], Run]]]:
-    """What to try, in order."""
-
-    def bp(order: Schedule, size: float) -> tuple[str, Callable[[Floats | None], Run]]:
-        options: Any = {
-            "max_sweeps": max_sweeps or _BP_SWEEPS,
-            "tolerance": tolerance,
-            "stop": stop,
-        }
-        name = f"{'damped ' * (size < 1)}{order} bp"
-        return name, lambda start: propagate(problem, start, schedule=order, step=size, **options)
-
-    def descend(start: Floats | None) -> Run:
-        sweeps = max_sweeps or int(
-            np.clip(_DOUBLE_LOOP_WORK // problem.sweep_work, *_DOUBLE_LOOP_SWEEPS)
-        )
-        return double_loop(problem, start, max_sweeps=sweeps, tolerance=tolerance, stop=stop)
-
-    if algorithm == "bp":
-        return [bp(schedule or "parallel", step)]
-    if algorithm == "double-loop":
-        return [("double-loop", descend)]
-    first = bp(schedule or ("sequential" if problem.is_forest else "parallel"), step)
-    return [first, bp("sequential", step / 2), ("double-loop", descend)]
+def _exact(simplified: Simplified, stop: Stop) -> Run | Exact:
+    problem = simplified.problem
+    if not problem.is_forest:
+        return eliminate(simplified, stop)
+    run = propagate(problem, schedule="sequential", max_sweeps=2, tolerance=0, stop=stop)
+    if stop is not None and stop():
+        raise out_of_time()
+    return Run(run.messages, 0.0, Status.CONVERGED, 0, np.empty(0))
 
 
 def _check_options(
@@ -144,6 +116,15 @@ def _check_options(
     whole_number("seed", 0 if seed is None else seed)
 
 
+def _refuse_unused(algorithm: str, **given: bool) -> None:
+    unused = [option for option in _UNUSED.get(algorithm, ()) if given[option]]
+    if unused:
+        raise ModelError(
+            f"the algorithm {algorithm} has no use for {', '.join(unused)}: "
+            f"leave {'them' if len(unused) > 1 else 'it'} out, or choose auto or bp"
+        )
+
+
 def _start(
     simplified: Simplified, start: Beliefs | Mapping[Any, ArrayLike] | None, seed: int | None
 ) -> Floats | None:
@@ -153,10 +134,13 @@ def _start(
     if seed is not None:
         raise ModelError("give a start or a seed, not both")
     if isinstance(start, Beliefs):
-        if not np.array_equal(start.model.cardinalities, model.cardinalities):
+        if not (
+            np.array_equal(start.model.cardinalities, model.cardinalities)
+            and list(start.model.variables) == list(model.variables)
+        ):
             raise ModelError("the beliefs to start from are about different variables")
-        if start.messages is not None and len(start.messages) == problem.wiring.message_starts[-1]:
-            return start.messages
+        if (messages := start.messages_for(simplified)) is not None:
+            return messages
         weights = start.probabilities
     elif isinstance(start, Mapping):
         weights = np.ones(model.wiring.state_starts[-1])

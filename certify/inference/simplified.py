@@ -5,55 +5,49 @@ from functools import cached_property
 
 import numpy as np
 
+from certify.inference.outcome import Stop
 from certify.inference.problem import Problem
+from certify.inference.tables import Slicing, Tables, with_conditional_trees
 from certify.model.arrays import Floats, Indices, Mask, frozen, positions, renumbered
-from certify.model.errors import ModelError, positive_number
 from certify.model.graph import FactorGraph
 from certify.model.merging import hosts
-from certify.proof.slicing import Sliced, slice_model
+from certify.model.topology import peel
+from certify.proof.certificate import Betas
 
-# Sums of logarithms this large stay far from overflow.
-_MAX_LOGARITHM = 1e200
-
-
-def tempered_logs(sliced: Sliced, temperature: float) -> Floats:
-    temperature = positive_number("the temperature", temperature)
-    logs = sliced.logs
-    if temperature < 1:
-        largest = float(np.abs(logs).max(initial=0, where=logs > -np.inf))
-        if largest > _MAX_LOGARITHM * temperature:
-            raise ModelError(f"the temperature {temperature:g} is too low for floating point")
-    return logs if temperature == 1 else logs / temperature
+# The exponential of this is 0 in float64.
+_VANISHED = -800.0
 
 
 class Simplified:
-    """A sliced model at one temperature, with its unary and constant factors folded away."""
+    """A sliced model at one temperature, with its unary and constant factors folded away.
 
-    def __init__(self, model: FactorGraph, temperature: float = 1.0) -> None:
-        sliced = slice_model(model)
-        wiring, logs = sliced.wiring, tempered_logs(sliced, temperature)
-        self.model, self._alive, self._variables = model, sliced.alive, sliced.variables
-        self._coupling = wiring.arities > 1
-        self.log_constant = float(
-            logs[wiring.table_starts[wiring.table_of[wiring.arities == 0]]].sum()
-        )
-        unary = np.flatnonzero(wiring.arities == 1)
-        fields = np.zeros(wiring.state_starts[-1])
-        states = positions(wiring.state_starts, wiring.edge_variable[wiring.scope_starts[unary]])
-        np.add.at(fields, states, logs[positions(wiring.table_starts, wiring.table_of[unary])])
-        if not self._coupling.all():
-            wiring, source = wiring.subgraph(
-                np.ones(wiring.variable_count, np.bool_), self._coupling
-            )
-            logs = logs[source]
-        self.problem = Problem(wiring, logs, fields)
+    Constants are taken out of the tables too. `log_constant` is what all that adds to log Z.
+    """
+
+    def __init__(self, model: FactorGraph, temperature: float = 1.0, stop: Stop = None) -> None:
+        Betas.at(temperature)  # refuses the temperatures that `check` refuses
+        self.model, self.slicing = model, Slicing(model, float(temperature))
+        self._alive, self._coupling = self.slicing.alive, self.slicing.coupling
+        if self.slicing.needs_wide:
+            self.tables = _rounded_safely(self.slicing.wide_tables(), stop)
+        else:
+            self.tables = self.slicing.float_tables()
+        self.log_constant = float(self.tables.constant[0])
+        self.problem = Problem(self.tables.wiring, self.tables.logs, self.tables.fields)
 
     @cached_property
     def free_states(self) -> Mask:
         """The model's states that the problem has."""
-        free = np.zeros(self.model.variable_count, dtype=np.bool_)
-        free[self._variables] = True
-        return self._alive & free.repeat(self.model.cardinalities)
+        return self._alive & self.slicing.free.repeat(self.model.cardinalities)
+
+    def has_graph_of(self, other: "Simplified") -> bool:
+        """Whether the two problems' messages are about the same states along the same edges."""
+        mine, theirs = self.problem.wiring, other.problem.wiring
+        return (
+            np.array_equal(self.free_states, other.free_states)
+            and np.array_equal(mine.scope_starts, theirs.scope_starts)
+            and np.array_equal(mine.edge_variable, theirs.edge_variable)
+        )
 
     def probabilities(self, log_beliefs: Floats) -> Floats:
         """Over all the model's states: 0 where impossible, and 1 where certain."""
@@ -90,3 +84,19 @@ class Simplified:
             return joint
         kept = [scope.index(variable) for variable in wiring.scope(factor)]
         return np.asarray(np.einsum(joint, range(len(scope)), kept))
+
+
+def _rounded_safely(wide: Tables, stop: Stop) -> Tables:
+    """Wide tables as floats, after what is large has cancelled wherever it can."""
+    peeling = peel(wide.wiring)
+    conditional = with_conditional_trees(wide, peeling, stop)
+    if conditional is None:
+        return wide.shifted().rounded()
+    tables = conditional.shifted().rounded()
+    wiring = tables.wiring
+    # The tables of trees now hold probabilities, so it does not matter how far below 0 they go.
+    peeled = np.bincount(wiring.edge_factor[peeling.edges], minlength=wiring.factor_count)
+    entries = positions(wiring.table_starts, wiring.table_of[peeled == wiring.arities])
+    entries = entries[tables.logs[entries] > -np.inf]
+    tables.logs[entries] = np.maximum(tables.logs[entries], _VANISHED)
+    return tables

@@ -70,9 +70,9 @@ def brute_force(model, temperature=1.0):
     return logsumexp(logs), np.exp(logs - logsumexp(logs)).reshape(model.cardinalities)
 
 
-def assert_exact(beliefs, tolerance=1e-9):
+def assert_exact(beliefs, tolerance=1e-9, reference=brute_force):
     model = beliefs.model
-    log_z, joint = brute_force(model, beliefs.temperature)
+    log_z, joint = reference(model, beliefs.temperature)
     axes = list(range(model.variable_count))
     assert beliefs.converged
     np.testing.assert_allclose(beliefs.log_z, log_z, rtol=1e-12, atol=tolerance)

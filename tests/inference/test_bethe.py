@@ -51,7 +51,9 @@ def test_on_a_tree_it_is_the_gibbs_free_energy_of_any_markov_distribution():
     other = problem_of(trial)
     messages = propagate(other).messages
     beliefs = node_beliefs(other, messages), factor_beliefs(other, messages)
-    assert belief_free_energy(problem_of(model), *beliefs) == pytest.approx(gibbs, abs=1e-9)
+    folded = Simplified(model)
+    energy = belief_free_energy(folded.problem, *beliefs) - folded.log_constant
+    assert energy == pytest.approx(gibbs, abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -63,7 +63,8 @@ def test_marginals_go_by_name():
 @pytest.mark.parametrize("algorithm", ["auto", "bp", "double-loop", "exact"])
 def test_models_without_couplings(algorithm):
     assert certify.infer(certify.FactorGraph.from_tables([]), algorithm).log_z == 0
-    assert_exact(certify.infer(certify.ising(np.zeros((2, 2)), [0, 0.4]), algorithm, seed=0))
+    seed = None if algorithm == "exact" else 0
+    assert_exact(certify.infer(certify.ising(np.zeros((2, 2)), [0, 0.4]), algorithm, seed=seed))
 
 
 def test_auto_falls_back_on_the_double_loop():
@@ -79,6 +80,49 @@ def test_starts():
     assert first.history[0] == again.history[0] != other.history[0]
     assert certify.infer(model, "bp", start=first).sweeps == 1
     assert certify.infer(model.observe({3: 1}), "bp", start=first).converged
+
+
+def test_beliefs_about_another_graph_start_from_their_marginals():
+    chain, star = (
+        from_scopes(np.random.default_rng(0), scopes, [2] * 3)
+        for scopes in ([(0, 1), (1, 2)], [(2, 0), (0, 1)])
+    )
+    earlier = certify.infer(chain)
+    given, weighted = (
+        certify.infer(star, "bp", start=start) for start in (earlier, dict(earlier.marginals))
+    )
+    np.testing.assert_array_equal(given.history, weighted.history)
+    renamed = certify.FactorGraph.from_tables([("abc", np.ones(2))], states={"x": 2, "y": 2})
+    with pytest.raises(certify.ModelError, match="different variables"):
+        certify.infer(renamed, start=earlier)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "option"),
+    [
+        ("exact", {"schedule": "parallel"}),
+        ("exact", {"step": 0.5}),
+        ("exact", {"seed": 0}),
+        ("exact", {"start": {}}),
+        ("exact", {"max_sweeps": 10}),
+        ("exact", {"tolerance": 1e-3}),
+        ("double-loop", {"schedule": "sequential"}),
+        ("double-loop", {"step": 0.5}),
+    ],
+    ids=str,
+)
+def test_an_option_that_would_be_ignored_is_refused(algorithm, option):
+    with pytest.raises(
+        certify.ModelError, match=f"{algorithm} has no use for {next(iter(option))}"
+    ):
+        certify.infer(certify.grid(2), algorithm, **option)
+
+
+@pytest.mark.parametrize("temperature", [1, 1e-20])
+@pytest.mark.parametrize("model", [certify.grid(1, 5), certify.grid(3)], ids=["tree", "loops"])
+def test_the_time_limit_holds_for_exact_inference(model, temperature):
+    with pytest.raises(certify.ModelError, match="time limit"):
+        certify.infer(model, "exact", temperature=temperature, time_limit=1e-9)
 
 
 def test_the_time_limit_stops_a_run():

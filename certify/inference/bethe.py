@@ -93,10 +93,7 @@ def log_partition(problem: Problem, messages: Floats) -> float:
 
 def factor_log_sums(problem: Problem, to_factors: Floats) -> Floats:
     """log Z_α of each factor."""
-    wiring = problem.wiring
-    sums = np.empty(wiring.factor_count)
-    arrays = wiring.scope_starts, wiring.table_of, wiring.table_starts, wiring.message_starts
-    incoming = np.require(to_factors, np.float64, ["C", "W"])
-    arguments = sums, incoming, problem.logs, *arrays, problem.largest_table
-    in_parallel(loops.factor_log_sums, len(sums), problem.sweep_work, *arguments)
+    sums = np.empty(problem.wiring.factor_count)
+    incoming, factors = np.require(to_factors, np.float64, ["C", "W"]), problem.factor_arrays
+    in_parallel(loops.factor_log_sums, len(sums), problem.sweep_work, sums, incoming, factors)
     return sums

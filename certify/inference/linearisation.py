@@ -117,17 +117,7 @@ class Linearisation:
             sums = message_sums(problem, messages) * self.powers.repeat(wiring.cardinalities)
             incoming = cavities(problem, shifted(self.fields + sums, wiring.state_starts), messages)
         gains = np.empty(self.gain_count)
-        loops.factor_gains(
-            gains,
-            incoming,
-            self._references,
-            problem.logs,
-            wiring.scope_starts,
-            wiring.table_of,
-            wiring.table_starts,
-            wiring.message_starts,
-            problem.largest_table,
-        )
+        loops.factor_gains(gains, incoming, self._references, problem.factor_arrays)
         return gains
 
     def jacobian(self, gains: Floats) -> sparse.csr_array:

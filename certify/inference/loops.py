@@ -11,6 +11,7 @@ which is (5) to (9) of Heskes (2004). The powers are 1 in BP, and lower in the d
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,48 @@ LARGE_LOG = 1e4
 ABSORBED = 1e-2
 
 
+class Factors(NamedTuple):
+    """Where each factor's edges, table and messages lie, and the log-tables."""
+
+    scope_starts: Indices
+    table_of: Indices
+    table_starts: Indices
+    message_starts: Indices
+    logs: Floats
+    largest_table: int
+
+
+class Variables(NamedTuple):
+    """Each edge's variable, and where each variable's edges and states lie."""
+
+    edge_variable: Indices
+    variable_starts: Indices
+    variable_edges: Indices
+    state_starts: Indices
+
+
+class State(NamedTuple):
+    """What sweeps work on. The first three are logarithms unless `linear`."""
+
+    messages: Floats
+    totals: Floats
+    fields: Floats
+    powers: Floats  # empty in BP
+    potentials: Floats
+    linear: bool
+    floor: float  # of the log-messages
+
+
+class Course(NamedTuple):
+    """How one call sweeps."""
+
+    passes: int
+    tolerance: float
+    step: float
+    order: Indices  # the factors if sequential, and empty if parallel
+    backwards: bool
+
+
 @inlined
 def _at(array: Indices, position: int) -> int:
     """An index that the compiler knows not to be negative, which spares it the wrap-around."""
@@ -42,11 +85,10 @@ def _fill_joint(
     cavities: Floats,
     origin: int,
     message_starts: Indices,
-    first: int,
-    last: int,
-    skipped: int,
+    edges: tuple[int, int, int],
 ) -> int:
     """joint(x) = ψ(x) + Σ cavity(x_j) over edges first..last but one. Returns the table's size."""
+    first, last, skipped = edges
     joint[0] = 0.0
     size = 1
     for edge in range(first, last):
@@ -94,35 +136,21 @@ def _sum_without(
 def table_sweeps(
     start: int,
     stop: int,
-    passes: int,
     residuals: Floats,
-    tolerance: float,
-    step: float,
-    order: Indices,
-    backwards: bool,
-    messages: Floats,
-    totals: Floats,
-    fields: Floats,
-    powers: Floats,
-    potentials: Floats,
-    edge_variable: Indices,
-    table_of: Indices,
-    variable_starts: Indices,
-    variable_edges: Indices,
-    scope_starts: Indices,
-    table_starts: Indices,
-    state_starts: Indices,
-    message_starts: Indices,
-    logs: Floats,
-    linear: bool,
-    floor: float,
-    largest_table: int,
+    course: Course,
+    state: State,
+    factors: Factors,
+    variables: Variables,
 ) -> int:
     """Sweeps in place until `residuals` is full or `tolerance` is met; returns how often.
 
-    Sequential if `order` lists the factors, turning round after each sweep. Messages, totals
-    and fields are logarithms unless `linear`. Each message is scaled to a largest entry of 1.
+    Sequential if `order` lists the factors, turning round after each sweep. Each message is
+    scaled to a largest entry of 1.
     """
+    passes, tolerance, step, order, backwards = course
+    messages, totals, fields, powers, potentials, linear, floor = state
+    scope_starts, table_of, table_starts, message_starts, logs, largest_table = factors
+    edge_variable, variable_starts, variable_edges, state_starts = variables
     whole, sequential = passes == WHOLE_SWEEPS, len(order) > 0
     # No factor has more message entries than table entries.
     cavity, weight = np.empty(largest_table), np.empty(largest_table)
@@ -238,7 +266,13 @@ def table_sweeps(
                         top = 0.0
                     else:
                         size = _fill_joint(
-                            partial, logs, table, cavity, origin, message_starts, first, last, edge
+                            partial,
+                            logs,
+                            table,
+                            cavity,
+                            origin,
+                            message_starts,
+                            (first, last, edge),
                         )
                         width, top = size // (rows * states), -math.inf
                         for a in range(states):
@@ -275,23 +309,17 @@ def table_sweeps(
 def odds_sweeps(
     start: int,
     stop: int,
-    passes: int,
     residuals: Floats,
-    tolerance: float,
-    step: float,
-    order: Indices,
-    backwards: bool,
-    odds: Floats,
-    totals: Floats,
-    fields: Floats,
-    powers: Floats,
-    potentials: Floats,
-    edge_variable: Indices,
-    table_of: Indices,
-    variable_starts: Indices,
-    variable_edges: Indices,
+    course: Course,
+    state: State,
+    factors: Factors,
+    variables: Variables,
 ) -> int:
     """`table_sweeps` for binary pair factors, on one number a message: its odds m(1)/m(0)."""
+    passes, tolerance, step, order, backwards = course
+    odds, totals, fields, powers, potentials, _, _ = state
+    edge_variable, variable_starts, variable_edges, _ = variables
+    table_of = factors.table_of
     whole, sequential = passes == WHOLE_SWEEPS, len(order) > 0
     for sweep in range(len(residuals)):
         end = len(totals) if whole else stop
@@ -357,44 +385,27 @@ def add_along_edges(
 
 @kernel
 def factor_log_sums(
-    start: int,
-    stop: int,
-    sums: Floats,
-    cavities: Floats,
-    logs: Floats,
-    scope_starts: Indices,
-    table_of: Indices,
-    table_starts: Indices,
-    message_starts: Indices,
-    largest_table: int,
+    start: int, stop: int, sums: Floats, cavities: Floats, factors: Factors
 ) -> None:
     """log Z_I = log Σ_x exp(ψ_I(x) + Σ_j cavity_{j→I}(x_j))."""
+    scope_starts, table_of, table_starts, message_starts, logs, largest_table = factors
     joint = np.empty(largest_table)
     zero = start - start  # not a literal, which would compile the helpers again
     for factor in range(start, stop):
         first, last = _at(scope_starts, factor), _at(scope_starts, factor + 1)
         table = _at(table_starts, _at(table_of, factor))
-        size = _fill_joint(joint, logs, table, cavities, zero, message_starts, first, last, last)
+        size = _fill_joint(joint, logs, table, cavities, zero, message_starts, (first, last, last))
         sums[factor] = _log_sum(joint, zero, size, size, size)
 
 
 @kernel
-def factor_gains(
-    gains: Floats,
-    cavities: Floats,
-    references: Indices,
-    logs: Floats,
-    scope_starts: Indices,
-    table_of: Indices,
-    table_starts: Indices,
-    message_starts: Indices,
-    largest_table: int,
-) -> None:
+def factor_gains(gains: Floats, cavities: Floats, references: Indices, factors: Factors) -> None:
     """∂(new_i(a) − new_i(0)) / ∂cavity_j(c) = P(x_j = c | a) − P(x_j = c | 0), for a, c > 0.
 
     Each factor has a square block, row by row, which is zero where i = j. On each edge, the
     state in `references` counts as state 0, and the others keep their order.
     """
+    scope_starts, table_of, table_starts, message_starts, logs, largest_table = factors
     joint, row = np.empty(largest_table), np.empty(largest_table)
     reference = np.empty(largest_table)
     filled = zero = len(gains) - len(gains)
@@ -405,7 +416,7 @@ def factor_gains(
         rows = 1
         for edge in range(first, last):
             size = _fill_joint(
-                joint, logs, table, cavities, zero, message_starts, first, last, edge
+                joint, logs, table, cavities, zero, message_starts, (first, last, edge)
             )
             states = message_starts[edge + 1] - message_starts[edge]
             rows *= states

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from certify.inference.loops import Factors, Variables
 from certify.inference.ragged import shifted, spans
 from certify.model.arrays import Floats, Indices, Mask, frozen, indices
 from certify.model.topology import component_roots
@@ -73,8 +74,23 @@ class Problem:
         return float((fields + loads).max(initial=0))
 
     @cached_property
-    def largest_table(self) -> int:
-        return int(np.diff(self.wiring.table_starts).max(initial=1))
+    def factor_arrays(self) -> Factors:
+        wiring = self.wiring
+        return Factors(
+            scope_starts=wiring.scope_starts,
+            table_of=wiring.table_of,
+            table_starts=wiring.table_starts,
+            message_starts=wiring.message_starts,
+            logs=self.logs,
+            largest_table=int(np.diff(wiring.table_starts).max(initial=1)),
+        )
+
+    @cached_property
+    def variable_arrays(self) -> Variables:
+        wiring = self.wiring
+        return Variables(
+            wiring.edge_variable, wiring.variable_starts, wiring.variable_edges, wiring.state_starts
+        )
 
     @cached_property
     def sweep_work(self) -> int:

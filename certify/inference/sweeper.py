@@ -1,7 +1,5 @@
 """Messages under iteration, held in the quickest form that their range allows."""
 
-from typing import Any
-
 import numpy as np
 
 from certify.inference import loops
@@ -49,38 +47,24 @@ class Sweeper:
             messages, fields = messages[1::2] - messages[::2], fields[1::2] - fields[::2]
         else:
             fields = shifted(fields, wiring.state_starts)
-        self._state = np.exp(messages, out=messages) if self._linear else messages
-        self._arguments: tuple[Any, ...] = (
-            self._state,
-            np.empty_like(fields),
-            np.exp(fields, out=fields) if self._linear else fields,
-            _NO_POWERS if powers is None else powers,
-            problem.potentials,
-            wiring.edge_variable,
-            wiring.table_of,
-            wiring.variable_starts,
-            wiring.variable_edges,
+        self._state = loops.State(
+            messages=np.exp(messages, out=messages) if self._linear else messages,
+            totals=np.empty_like(fields),
+            fields=np.exp(fields, out=fields) if self._linear else fields,
+            powers=_NO_POWERS if powers is None else powers,
+            potentials=problem.potentials,
+            linear=self._linear,
+            floor=float(floor),
         )
-        self._loop: Any = loops.odds_sweeps if self._odds else loops.table_sweeps
-        if not self._odds:
-            self._arguments += (
-                wiring.scope_starts,
-                wiring.table_starts,
-                wiring.state_starts,
-                wiring.message_starts,
-                problem.logs,
-                self._linear,
-                float(floor),
-                problem.largest_table,
-            )
 
     def messages(self) -> Floats:
         """A copy of the log-messages."""
+        held = self._state.messages
         if not self._odds:
-            return np.log(self._state) if self._linear else self._state.copy()
-        messages = np.empty(2 * len(self._state))
+            return np.log(held) if self._linear else held.copy()
+        messages = np.empty(2 * len(held))
         first, second = messages[::2], messages[1::2]
-        np.log(self._state, out=first)
+        np.log(held, out=first)
         np.minimum(first, 0, out=second)
         np.subtract(second, first, out=first)
         return messages
@@ -91,8 +75,10 @@ class Sweeper:
         if work >= _THREADED_WORK and not len(self._order):
             return np.array([self._threaded_sweep(float(step))])
         residuals = np.empty(min(most, 1 + _CALL_WORK // work))
-        options = float(tolerance), float(step), self._order, self._backwards
-        done = self._loop(0, 0, loops.WHOLE_SWEEPS, residuals, *options, *self._arguments)
+        course = loops.Course(
+            loops.WHOLE_SWEEPS, float(tolerance), float(step), self._order, self._backwards
+        )
+        done = self._run(0, 0, residuals, course)
         if step:
             self._backwards ^= done % 2 == 1
         return residuals[:done]
@@ -101,10 +87,15 @@ class Sweeper:
         """The undamped residual of the messages as they are."""
         return float(self.sweep(1, step=0.0)[0])
 
+    def _run(self, start: int, stop: int, residuals: Floats, course: loops.Course) -> int:
+        loop = loops.odds_sweeps if self._odds else loops.table_sweeps
+        factors, variables = self._problem.factor_arrays, self._problem.variable_arrays
+        return loop(start, stop, residuals, course, self._state, factors, variables)
+
     def _threaded_sweep(self, step: float) -> float:
         def one_pass(start: int, stop: int, which: int) -> float:
             residual = np.empty(1)
-            self._loop(start, stop, which, residual, -1.0, step, _PARALLEL, False, *self._arguments)
+            self._run(start, stop, residual, loops.Course(which, -1.0, step, _PARALLEL, False))
             return float(residual[0])
 
         wiring, work = self._problem.wiring, self._problem.sweep_work

@@ -15,8 +15,9 @@ import numpy as np
 
 from certify.inference.bethe import lagrangian
 from certify.inference.linearisation import Linearisation
+from certify.inference.loops import LARGE_LOG
 from certify.inference.messages import message_sums, node_beliefs, start_messages
-from certify.inference.newton import newton, solve_sweep
+from certify.inference.newton import solve_sweep
 from certify.inference.outcome import Descent, Run, Status, Stop
 from certify.inference.problem import Problem
 from certify.inference.propagation import drift_floor, has_drifted
@@ -82,7 +83,6 @@ class _InnerLoop:
         self.failure = Status.OUT_OF_SWEEPS
         self._state_powers = self.powers.repeat(wiring.cardinalities)
         self._equations = Linearisation(problem, self.powers)
-        self.step_cost = self._equations.step_cost
         # With pair factors, half steps make this the Douglas–Rachford iteration. Larger
         # factors can need shorter ones.
         self._step, self._least_step = 0.5, 1 / wiring.arities.max(initial=2)
@@ -103,7 +103,7 @@ class _InnerLoop:
         sweeper_from = partial(Sweeper, problem, powers=self.powers, fields=fields, floor=floor)
         sweeper, steps = sweeper_from(messages.copy()), _NEWTON_STEPS
         done, look, earlier = 0, _BATCH, np.inf
-        newton_due = max(2 * _BATCH, self.step_cost * 3)
+        newton_due = max(2 * _BATCH, self._equations.step_cost * 3)
         while self.sweeps < self.max_sweeps:
             if self.stop is not None and self.stop():
                 self.failure = Status.STOPPED
@@ -149,7 +149,7 @@ def double_loop(
     Newton's method finishes, but neither move is kept unless it lowers F.
     """
     messages = start_messages(problem, start)
-    inner = _InnerLoop(problem, max_sweeps, stop)
+    inner, equations = _InnerLoop(problem, max_sweeps, stop), Linearisation(problem)
     best = _Minimum(node_beliefs(problem, messages), messages, np.inf)
     anchor, momentum = best.nodes, 0
     residual = _residual(problem, messages)
@@ -158,7 +158,7 @@ def double_loop(
     loosest, deepest = _INNER_TOLERANCE, -np.inf
     if problem.has_zeros:
         loosest, deepest = _BOUNDARY_TOLERANCE, 2 * _VANISHING - problem.log_range
-    newton_range, newton_sweeps = _NEWTON_RANGE, max(20 * _BATCH, 10 * inner.step_cost)
+    newton_range, newton_sweeps = _NEWTON_RANGE, max(20 * _BATCH, 10 * equations.step_cost)
     at_boundary = False
     while residual > tolerance and not at_boundary:
         inner_tolerance = max(min(loosest, _INNER_SHARE * residual), _ROUNDING)
@@ -175,12 +175,12 @@ def double_loop(
             residual = _residual(problem, best.messages)
             residuals.append(residual)
             energies.append(best.free_energy)
-        near = residual < newton_range and inner.sweeps > inner.step_cost
+        near = residual < newton_range and inner.sweeps > equations.step_cost
         if residual > tolerance and (near or at_boundary or inner.sweeps > newton_sweeps):
             newton_range, newton_sweeps = min(newton_range, residual / 10), 2 * inner.sweeps
-            finish = newton(
-                problem, best.messages, tolerance=tolerance, max_steps=_NEWTON_STEPS, stop=stop
-            )
+            if best.messages.min() < -LARGE_LOG:
+                equations = Linearisation(problem, near=best.messages)
+            finish = solve_sweep(equations, best.messages, tolerance, _NEWTON_STEPS, stop)
             nodes = node_beliefs(problem, finish.messages)
             energy = lagrangian(problem, nodes, finish.messages)
             if finish.converged and not _rises(best.free_energy, energy):

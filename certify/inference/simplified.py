@@ -21,7 +21,7 @@ _VANISHED = -800.0
 class Simplified:
     """A sliced model at one temperature, with its unary and constant factors folded away.
 
-    Constants are taken out of the tables too. `log_constant` is what all that adds to log Z.
+    Huge constants are taken out of the tables too. `log_constant` is what all that adds to log Z.
     """
 
     def __init__(self, model: FactorGraph, temperature: float = 1.0, stop: Stop = None) -> None:

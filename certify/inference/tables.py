@@ -50,9 +50,8 @@ class Slicing:
         with np.errstate(divide="ignore"):
             logs = model.entries if model.logarithmic else np.log(model.entries)
         largest = max(logs.max(initial=0), -logs.min(initial=0, where=logs > -np.inf)) / temperature
-        self.needs_wide = bool(
-            largest > _LARGE_TERM or largest * model.wiring.degrees.max(initial=0) > _LARGE_SUM
-        )
+        terms = np.bincount(model.wiring.edge_variable).max(initial=0)
+        self.needs_wide = bool(largest > _LARGE_TERM or largest * terms > _LARGE_SUM)
         wiring = model.wiring
         self._merging: tuple[Indices, Indices, int] | None = None
         if model.merge != "none":
@@ -68,17 +67,14 @@ class Slicing:
         self.coupling = wiring.arities > 1  # the factors that remain factors
 
     def float_tables(self) -> Tables:
-        """Each table is shifted first, so that its constant blurs nothing else."""
-        wiring = self._model.wiring
-        tops = maxima(self._logs, wiring.table_starts)
-        logs = minus(self._logs, tops, wiring.table_starts)
-        logs /= self._temperature
-        return self._folded(logs, tops[wiring.table_of].sum() / self._temperature)
+        return self._folded(
+            self._logs if self._temperature == 1 else self._logs / self._temperature
+        )
 
     def wide_tables(self) -> Tables:
         model = self._model
         logs = wide_logs(model.entries, self._temperature, logarithmic=model.logarithmic)
-        return self._folded(logs, 0)
+        return self._folded(logs)
 
     def _merged(self, logs: Logs) -> Logs:
         if self._merging is None:
@@ -88,7 +84,7 @@ class Slicing:
         np.add.at(sums, target, logs[source])
         return sums
 
-    def _folded(self, logs: Logs, constant: float) -> Tables:
+    def _folded(self, logs: Logs) -> Tables:
         """The model's tables, sliced. Those on one variable become fields, and on none constant."""
         wiring, logs = self._wiring, self._merged(logs)[self._kept]
         constants = logs[wiring.table_starts[wiring.table_of[wiring.arities == 0]]]
@@ -101,7 +97,7 @@ class Slicing:
                 np.ones(wiring.variable_count, np.bool_), self.coupling
             )
             logs = logs[source]
-        return Tables(wiring, logs, fields, constants.sum(keepdims=True) + constant)
+        return Tables(wiring, logs, fields, constants.sum(keepdims=True))
 
 
 def with_conditional_trees(tables: Tables, peeling: Peeling, stop: Stop) -> Tables | None:

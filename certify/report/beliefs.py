@@ -17,7 +17,7 @@ _FAILURES = {
     Status.CYCLED: "kept oscillating",
     Status.DRIFTED: "drifted towards hard zeros",
     Status.OUT_OF_SWEEPS: "ran out of sweeps",
-    Status.STALLED: "stalled",
+    Status.STALLED: "stalled, where only the algorithm exact is sure to help",
     Status.STOPPED: "ran out of time",
 }
 

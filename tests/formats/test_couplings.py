@@ -147,3 +147,12 @@ def sparse_archive(**changes):
 )
 def test_refusals(refusal, content, options, message):
     assert message in refusal(content, ".dat", **options)
+
+
+def test_a_graph_made_from_a_precision_matrix_is_refused():
+    import networkx
+
+    graph = networkx.from_numpy_array(np.eye(9) - 0.3 * certify.lattice(3).toarray())
+    with pytest.raises(certify.ModelError, match="diagonal is full"):
+        certify.as_model(graph)
+    assert certify.as_model(graph, coupling=1).factor_count == 12

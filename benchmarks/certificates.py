@@ -13,12 +13,12 @@ from scipy.sparse import linalg
 import certify
 from benchmarks.models import ensemble_member, gaussian
 from benchmarks.timing import Row, best_of, corpus
-from certify.conditions.workspace import midpoint
 from certify.inference.propagation import propagate
-from certify.proof.boxes import BoxMap
+from certify.proof.boxes.box_map import BoxMap
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
-from certify.proof.folding import fold
+from certify.proof.reduce.folding import fold
+from certify.search.tools.workspace import midpoint
 
 
 def directed_edges(J: sparse.sparray) -> tuple[np.ndarray, np.ndarray]:

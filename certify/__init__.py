@@ -4,62 +4,62 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from certify.batch import check_many as check_many
-    from certify.bracket import Bracket as Bracket
-    from certify.comparison import thresholds as thresholds
-    from certify.conditions.bounds import belief_bounds as belief_bounds
-    from certify.conditions.registry import METHODS as METHODS
-    from certify.conditions.strengths import strengths as strengths
-    from certify.critical import critical_temperature as critical_temperature
-    from certify.crosscheck import Contradiction as Contradiction
-    from certify.crosscheck import cross_check as cross_check
-    from certify.crosscheck import hessian as hessian
-    from certify.decide import check as check
+    from certify.analysis.batch import check_many as check_many
+    from certify.analysis.belief_bounds import belief_bounds as belief_bounds
+    from certify.analysis.bracket import Bracket as Bracket
+    from certify.analysis.check import check as check
+    from certify.analysis.critical import critical_temperature as critical_temperature
+    from certify.analysis.crosscheck.hessian import Contradiction as Contradiction
+    from certify.analysis.crosscheck.hessian import cross_check as cross_check
+    from certify.analysis.crosscheck.hessian import hessian as hessian
+    from certify.analysis.infer import infer as infer
+    from certify.analysis.phase_diagram import phase_diagram as phase_diagram
+    from certify.analysis.result import Result as Result
+    from certify.analysis.scan import scan as scan
+    from certify.analysis.strengths import strengths as strengths
+    from certify.analysis.thresholds import thresholds as thresholds
+    from certify.builders.spins import grid as grid
+    from certify.builders.spins import ising as ising
+    from certify.builders.spins import lattice as lattice
+    from certify.builders.spins import potts as potts
+    from certify.builders.spins import torus as torus
+    from certify.builders.supernodes import group_variables as group_variables
     from certify.formats import EvidenceWarning as EvidenceWarning
     from certify.formats import as_model as as_model
     from certify.formats import read as read
     from certify.formats import sibling_evidence as sibling_evidence
     from certify.formats import write as write
     from certify.inference.beliefs import Beliefs as Beliefs
-    from certify.inference.infer import infer as infer
-    from certify.model.builders import grid as grid
-    from certify.model.builders import ising as ising
-    from certify.model.builders import lattice as lattice
-    from certify.model.builders import potts as potts
-    from certify.model.builders import torus as torus
     from certify.model.errors import ModelError as ModelError
     from certify.model.graph import FactorGraph as FactorGraph
-    from certify.model.supernodes import group_variables as group_variables
-    from certify.phases import phase_diagram as phase_diagram
     from certify.proof.certificate import Certificate as Certificate
     from certify.proof.certificate import InvalidCertificate as InvalidCertificate
     from certify.proof.certificate import Verdict as Verdict
     from certify.proof.checker import verify as verify
     from certify.report import plot as plot
-    from certify.result import Result as Result
-    from certify.scanning import scan as scan
+    from certify.search.schedule import METHODS as METHODS
 
 # Names load on first use, so that nobody waits for a library they do not need.
 _MODULES = {
-    "model.supernodes": ["group_variables"],
+    "builders.supernodes": ["group_variables"],
     "formats": ["EvidenceWarning", "as_model", "read", "sibling_evidence", "write"],
-    "batch": ["check_many"],
-    "comparison": ["thresholds"],
-    "phases": ["phase_diagram"],
-    "scanning": ["scan"],
-    "bracket": ["Bracket"],
-    "conditions.bounds": ["belief_bounds"],
-    "conditions.registry": ["METHODS"],
-    "conditions.strengths": ["strengths"],
-    "critical": ["critical_temperature"],
-    "crosscheck": ["Contradiction", "cross_check", "hessian"],
-    "decide": ["check"],
+    "analysis.batch": ["check_many"],
+    "analysis.thresholds": ["thresholds"],
+    "analysis.phase_diagram": ["phase_diagram"],
+    "analysis.scan": ["scan"],
+    "analysis.bracket": ["Bracket"],
+    "analysis.belief_bounds": ["belief_bounds"],
+    "search.schedule": ["METHODS"],
+    "analysis.strengths": ["strengths"],
+    "analysis.critical": ["critical_temperature"],
+    "analysis.crosscheck.hessian": ["Contradiction", "cross_check", "hessian"],
+    "analysis.check": ["check"],
     "proof.certificate": ["Certificate", "InvalidCertificate", "Verdict"],
     "proof.checker": ["verify"],
-    "result": ["Result"],
+    "analysis.result": ["Result"],
     "inference.beliefs": ["Beliefs"],
-    "inference.infer": ["infer"],
-    "model.builders": ["grid", "ising", "lattice", "potts", "torus"],
+    "analysis.infer": ["infer"],
+    "builders.spins": ["grid", "ising", "lattice", "potts", "torus"],
     "model.errors": ["ModelError"],
     "model.graph": ["FactorGraph"],
 }

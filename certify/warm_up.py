@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 
-from certify.conditions.bounds import belief_bounds
-from certify.conditions.deadline import Deadline
-from certify.conditions.programs import DEFAULT_SOLVER
-from certify.conditions.registry import SCHEDULES
-from certify.conditions.strengths import strengths
-from certify.decide import Inquiry
+from certify.analysis.belief_bounds import belief_bounds
+from certify.analysis.check import Inquiry
+from certify.analysis.infer import infer
+from certify.analysis.strengths import strengths
+from certify.builders.spins import ising
 from certify.formats import uai
-from certify.inference.infer import infer
 from certify.inference.newton import newton
 from certify.inference.simplified import Simplified
-from certify.model.builders import ising
 from certify.model.graph import FactorGraph
 from certify.model.topology import pendant_depth
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
+from certify.search.budget import Deadline
+from certify.search.schedule import SCHEDULES
+from certify.search.tools.convex_programs import DEFAULT_SOLVER
 
 
 @np.errstate(all="ignore")

@@ -5,7 +5,7 @@ import joblib
 import pytest
 
 import certify
-from certify.batch import run_each
+from certify.analysis.batch import run_each
 
 MODELS = [certify.torus(3, J=0.2), "absent.uai", certify.torus(3), 7]
 

@@ -13,12 +13,12 @@ from certify.cli.outputs import certificate_paths, require_destinations
 from certify.cli.progress import Bar
 from certify.cli.status import OF_VERDICT, Status, of_batch
 from certify.cli.terminal import complain, diagnosis, say, show, show_json
-from certify.display.words import plain
 from certify.model.errors import ModelError
+from certify.report.words import plain
 
 if TYPE_CHECKING:
-    from certify.display.summary import Summary
-    from certify.result import Result
+    from certify.analysis.result import Result
+    from certify.report.summary import Summary
 
 
 def check(
@@ -42,7 +42,7 @@ def check(
 
     Exit status: 0 unique, 3 multiple, 4 unknown, 2 bad input.
     """
-    from certify.batch import require_options
+    from certify.analysis.batch import require_options
 
     require_options(method, temperature, time_limit, solver, jobs)
     batch = len(models) > 1
@@ -123,7 +123,7 @@ class _Job:
         return record
 
     def _summary(self, result: "Result", path: str, destination: str | None) -> "Summary":
-        from certify.display.verdicts import verdict_summary
+        from certify.report.verdicts import verdict_summary
 
         summary = verdict_summary(result, self.reading.call(path), self.explain)
         if self.batch:
@@ -149,7 +149,7 @@ class _Job:
 
 
 def _line(result: "Result", path: str, destination: str | None) -> str:
-    from certify.conditions.contract import OUT_OF_TIME
+    from certify.search.task import OUT_OF_TIME
 
     if result.certificate is None:
         cause = OUT_OF_TIME if OUT_OF_TIME in result.reason else "--explain says why"
@@ -164,7 +164,7 @@ def _line(result: "Result", path: str, destination: str | None) -> str:
 
 
 def _run_batch(job: _Job, files: list[tuple[str, str | None]], jobs: int) -> Status:
-    from certify.batch import run_each
+    from certify.analysis.batch import run_each
 
     tally: Counter[Status] = Counter()
     with Bar("Checking", steps=len(files)) as bar:

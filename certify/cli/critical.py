@@ -33,8 +33,8 @@ def critical(
     json: options.Json = False,
 ) -> Status:
     """Bracket the temperature above which the fixed point is always unique."""
-    from certify.comparison import CONDITIONS
-    from certify.display.brackets import bracket_summary
+    from certify.analysis.thresholds import CONDITIONS
+    from certify.report.brackets import bracket_summary
     from certify.report.records import bracket_record, model_record
 
     [upper] = certificate_paths(save, [model])

@@ -15,8 +15,8 @@ from certify.cli.status import Status
 from certify.cli.terminal import complain
 
 if TYPE_CHECKING:
-    from certify.display.calls import Call
     from certify.model.graph import FactorGraph
+    from certify.report.calls import Call
 
 # Spelled out here so that --help need not load the numerical libraries.
 METHODS = (

@@ -27,7 +27,7 @@ def reproduce(
     json: Annotated[bool, options.flag("--json", "Print one JSON object.")] = False,
 ) -> Status:
     """Recompute the numbers and figures of Heskes (2004), beside the printed ones."""
-    from certify.report.reproduction import PARTS
+    from certify.paper.reproduction import PARTS
 
     require_destinations([], plot=plot)
     chosen = list(dict.fromkeys(parts or Part))

@@ -10,11 +10,11 @@ from certify.cli.outputs import require_destinations
 from certify.cli.progress import Bar
 from certify.cli.status import Status
 from certify.cli.terminal import show, show_json
-from certify.display.words import model_lines
 from certify.model.errors import ModelError
+from certify.report.words import model_lines
 
 if TYPE_CHECKING:
-    from certify.phases import PhaseDiagram
+    from certify.analysis.phase_diagram import PhaseDiagram
 
 _Range = tuple[float, float] | None
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from certify.cli.status import Status
-from certify.display.words import plain
 from certify.model.errors import ModelError
+from certify.report.words import plain
 
 if TYPE_CHECKING:
-    from certify.display.summary import Summary
+    from certify.report.summary import Summary
 
 
 def say(text: str) -> None:

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from certify.formats import limits
 from certify.formats.origin import with_origin
-from certify.formats.source import quoted
+from certify.formats.text.source import quoted
+from certify.model import limits
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph

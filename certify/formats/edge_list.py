@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certify.formats import limits
-from certify.formats.couplings import Network
-from certify.formats.edge_attributes import attribute_table, refuse_parallel_edges
-from certify.formats.edge_doubts import check_first_pair, check_third_column, check_top_of_file
-from certify.formats.edge_layout import Layout, find_layout, named_ends
-from certify.formats.numbers import NUMBER, may_underflow, parse_numbers
-from certify.formats.source import decode, quoted
-from certify.formats.table import Table
+from certify.formats.edges.attributes import attribute_table, refuse_parallel_edges
+from certify.formats.edges.doubts import check_first_pair, check_third_column, check_top_of_file
+from certify.formats.edges.layout import Layout, find_layout, named_ends
+from certify.formats.edges.network import Network
+from certify.formats.text.numbers import NUMBER, may_underflow, parse_numbers
+from certify.formats.text.source import decode, quoted
+from certify.formats.text.table import Table
+from certify.model import limits
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 

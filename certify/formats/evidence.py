@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from certify.formats.source import (
+from certify.formats.text.source import (
     COMPRESSORS,
     STANDARD_INPUT,
     PathLike,
@@ -18,7 +18,7 @@ from certify.formats.source import (
     quoted,
     uncompressed_name,
 )
-from certify.formats.tokens import Tokens, without_comments
+from certify.formats.text.tokens import Tokens, without_comments
 from certify.model.arrays import Indices, indices
 from certify.model.errors import ModelError
 from certify.model.graph import UNOBSERVED, FactorGraph

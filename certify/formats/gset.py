@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from certify.formats import limits
-from certify.formats.couplings import Network, pair_keys
-from certify.formats.source import decode
-from certify.formats.tokens import Tokens, first_repeat, without_comments
+from certify.formats.edges.network import Network, pair_keys
+from certify.formats.text.source import decode
+from certify.formats.text.tokens import Tokens, first_repeat, without_comments
+from certify.model import limits
 
 # Some copies label the first line with a word.
 _LABELLED_HEADER = re.compile(r"\A(\s*+\d++[ \t]++\d++)[ \t]++[^\W\d_]\S*")

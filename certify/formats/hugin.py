@@ -5,8 +5,8 @@ import re
 from lark import Token
 
 from certify.formats.bayes import BayesianNetwork, Rows, unflatten
-from certify.formats.grammar import blank_comments, error_in, numbers_in, parse_blocks
-from certify.formats.source import decode, located, quoted
+from certify.formats.text.grammar import blank_comments, error_in, numbers_in, parse_blocks
+from certify.formats.text.source import decode, located, quoted
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 

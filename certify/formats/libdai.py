@@ -5,9 +5,9 @@ A scope is stored in reverse, which makes the last variable fastest and moves no
 
 import numpy as np
 
-from certify.formats.numbers import format_lines
-from certify.formats.source import decode
-from certify.formats.tokens import Tokens, checked_wiring, first_repeat, runs, without_comments
+from certify.formats.text.numbers import format_lines
+from certify.formats.text.source import decode
+from certify.formats.text.tokens import Tokens, checked_wiring, first_repeat, runs, without_comments
 from certify.model.arrays import Floats, Indices, indices, owners, positions, starts
 from certify.model.graph import FactorGraph
 from certify.model.wiring import Wiring

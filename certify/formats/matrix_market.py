@@ -9,10 +9,10 @@ import re
 import numpy as np
 from scipy import sparse
 
-from certify.formats import limits
-from certify.formats.couplings import Network, pair_keys
-from certify.formats.source import decode, quoted
-from certify.formats.tokens import Tokens, first_repeat, without_comments
+from certify.formats.edges.network import Network, pair_keys
+from certify.formats.text.source import decode, quoted
+from certify.formats.text.tokens import Tokens, first_repeat, without_comments
+from certify.model import limits
 from certify.model.errors import ModelError
 
 _BANNER = re.compile(r"^[ \t]*%%?MatrixMarket[ \t]+matrix[ \t]+(.*)", re.IGNORECASE | re.MULTILINE)

@@ -14,9 +14,9 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from scipy import sparse
 
-from certify.formats import limits
-from certify.formats.couplings import Network
-from certify.formats.source import quoted
+from certify.formats.edges.network import Network
+from certify.formats.text.source import quoted
+from certify.model import limits
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 from certify.model.validation import real_array

@@ -7,7 +7,7 @@ from typing import Any
 
 from certify.formats.adapters import as_model
 from certify.formats.bayes import Rows
-from certify.formats.couplings import to_model
+from certify.formats.edges.network import to_model
 from certify.formats.evidence import (
     EvidenceWarning,
     Observations,
@@ -17,7 +17,7 @@ from certify.formats.evidence import (
     with_observations,
 )
 from certify.formats.registry import format_of, parser
-from certify.formats.source import PathLike, naming, read_bytes
+from certify.formats.text.source import PathLike, naming, read_bytes
 from certify.formats.uai_axes import Axes
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph, Merge

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from certify.formats.couplings import Network
-from certify.formats.source import STANDARD_INPUT, PathLike, uncompressed_name
+from certify.formats.edges.network import Network
+from certify.formats.text.source import STANDARD_INPUT, PathLike, uncompressed_name
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certify.formats.numbers import format_lines
-from certify.formats.source import PathLike, write_text
+from certify.formats.text.numbers import format_lines
+from certify.formats.text.source import PathLike, write_text
 from certify.model.arrays import starts
 from certify.model.files import MARGINALS, PARTITION
 

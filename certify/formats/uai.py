@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from certify.formats import limits
-from certify.formats.numbers import format_lines, token_offsets
-from certify.formats.source import decode, error_at, quoted
-from certify.formats.tokens import Tokens, checked_wiring, runs, without_comments
+from certify.formats.text.numbers import format_lines, token_offsets
+from certify.formats.text.source import decode, error_at, quoted
+from certify.formats.text.tokens import Tokens, checked_wiring, runs, without_comments
 from certify.formats.uai_axes import Axes, UaiFile, arranged
+from certify.model import limits
 from certify.model.arrays import Floats, Indices, indices, positions, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph

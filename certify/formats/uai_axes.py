@@ -17,7 +17,7 @@ from typing import Literal
 import numpy as np
 
 from certify.formats.bayes import rounding_slack
-from certify.formats.tokens import runs
+from certify.formats.text.tokens import runs
 from certify.model.arrays import Floats, Indices, indices, owners, starts
 from certify.model.errors import ModelError
 from certify.model.wiring import Wiring

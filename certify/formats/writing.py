@@ -9,7 +9,7 @@ import numpy as np
 from certify.formats.adapters import as_model
 from certify.formats.evidence import evidence_files, render_evidence, sibling_evidence
 from certify.formats.registry import format_of
-from certify.formats.source import (
+from certify.formats.text.source import (
     COMPRESSORS,
     PathLike,
     naming,

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from certify.formats import limits
 from certify.formats.bayes import BayesianNetwork, Rows, unflatten
-from certify.formats.numbers import parse_numbers
-from certify.formats.source import located, quoted
+from certify.formats.text.numbers import parse_numbers
+from certify.formats.text.source import located, quoted
+from certify.model import limits
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from certify.inference.bethe import entry_logs, entry_starts, entry_states, log_partition
 from certify.inference.messages import message_sums, summed_cavities
-from certify.inference.problem import Problem
 from certify.inference.ragged import maxima, shifted
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, Mask
 
 # Rounding at this depth moves a logarithm by about 1e-8.

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from certify.inference import loops
+from certify._jit import in_parallel
+from certify.inference import sweep_kernels
 from certify.inference.messages import cavities, message_sums, node_beliefs
-from certify.inference.problem import Problem
 from certify.inference.ragged import log_sums, normalised
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, owners, positions, starts
-from certify.model.kernels import in_parallel
 from certify.model.wiring import Wiring
 
 
@@ -95,5 +95,7 @@ def factor_log_sums(problem: Problem, to_factors: Floats) -> Floats:
     """log Z_α of each factor."""
     sums = np.empty(problem.wiring.factor_count)
     incoming, factors = np.require(to_factors, np.float64, ["C", "W"]), problem.factor_arrays
-    in_parallel(loops.factor_log_sums, len(sums), problem.sweep_work, sums, incoming, factors)
+    in_parallel(
+        sweep_kernels.factor_log_sums, len(sums), problem.sweep_work, sums, incoming, factors
+    )
     return sums

@@ -11,13 +11,13 @@ import numpy as np
 
 from certify.inference.components import in_stiff_components, in_symmetric_components, restricted
 from certify.inference.linearisation import MAX_GAINS, Linearisation
-from certify.inference.loops import LARGE_LOG
 from certify.inference.messages import node_beliefs, start_messages
 from certify.inference.outcome import Run, Status, Stop
-from certify.inference.problem import Problem
 from certify.inference.propagation import Schedule, drift_floor, has_drifted
 from certify.inference.ragged import spans
+from certify.inference.sweep_kernels import LARGE_LOG
 from certify.inference.sweeper import Sweeper
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Mask
 
 # Log-ratios are close to a fixed point within this distance, or within this many tolerances.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from certify.inference.problem import Problem
 from certify.inference.ragged import spans
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Mask
 from certify.model.topology import component_roots, peel
 from certify.model.wiring import Wiring

@@ -15,14 +15,14 @@ import numpy as np
 
 from certify.inference.bethe import lagrangian
 from certify.inference.linearisation import Linearisation
-from certify.inference.loops import LARGE_LOG
 from certify.inference.messages import message_sums, node_beliefs, start_messages
 from certify.inference.newton import solve_sweep
 from certify.inference.outcome import Descent, Run, Status, Stop
-from certify.inference.problem import Problem
 from certify.inference.propagation import drift_floor, has_drifted
 from certify.inference.ragged import normalised
+from certify.inference.sweep_kernels import LARGE_LOG
 from certify.inference.sweeper import Sweeper
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats
 from certify.model.topology import peel
 from certify.model.wiring import Wiring

@@ -13,7 +13,7 @@ from certify.model.arrays import Floats, owners, positions
 from certify.model.errors import ModelError, positive_number
 from certify.model.validation import real_array
 from certify.model.wiring import Wiring
-from certify.proof.slicing import Sliced
+from certify.proof.reduce.slicing import Sliced
 
 # How far an allocation may miss its linear conditions, for having been rounded.
 _ROUNDING = 1e-9

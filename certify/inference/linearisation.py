@@ -15,13 +15,13 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from certify.inference import loops
+from certify.inference import sweep_kernels
 from certify.inference.messages import cavities, message_sums, node_beliefs, summed_cavities
 from certify.inference.ordering import banded_order, neighbours
 from certify.inference.outcome import Stop
-from certify.inference.problem import Problem
 from certify.inference.ragged import first_maxima, shifted
 from certify.inference.sweeper import Sweeper
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, indices, owners, positions, starts
 
 # Entries of C that fit comfortably in memory.
@@ -56,7 +56,7 @@ class Linearisation:
         edge = owners(edge_starts)
         self.size = len(edge)
         references = np.zeros(wiring.variable_count, dtype=np.int32)
-        if near is not None and near.min(initial=0) < -loops.LARGE_LOG:
+        if near is not None and near.min(initial=0) < -sweep_kernels.LARGE_LOG:
             references[:] = first_maxima(node_beliefs(problem, near), wiring.state_starts)
         self._references = indices(references[wiring.edge_variable])
         rank, reference = np.arange(self.size) - edge_starts[edge], self._references[edge]
@@ -117,7 +117,7 @@ class Linearisation:
             sums = message_sums(problem, messages) * self.powers.repeat(wiring.cardinalities)
             incoming = cavities(problem, shifted(self.fields + sums, wiring.state_starts), messages)
         gains = np.empty(self.gain_count)
-        loops.factor_gains(gains, incoming, self._references, problem.factor_arrays)
+        sweep_kernels.factor_gains(gains, incoming, self._references, problem.factor_arrays)
         return gains
 
     def jacobian(self, gains: Floats) -> sparse.csr_array:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from certify.inference import loops
-from certify.inference.problem import Problem
+from certify.inference import sweep_kernels
 from certify.inference.ragged import normalised, shifted
 from certify.inference.sweeper import Sweeper
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 
@@ -69,7 +69,7 @@ def summed_cavities(problem: Problem, messages: Floats) -> Floats:
     """`cavities` up to constants, for messages ≤ 0. A huge message absorbs none of the others."""
     fields = shifted(problem.fields, problem.wiring.state_starts)
     result = cavities(problem, fields + message_sums(problem, messages), messages)
-    huge = (messages < -loops.LARGE_LOG) & (result > loops.ABSORBED * messages)
+    huge = (messages < -sweep_kernels.LARGE_LOG) & (result > sweep_kernels.ABSORBED * messages)
     if huge.any():
         others = fields + message_sums(problem, np.where(huge, 0, messages))
         result[huge] = others[problem.wiring.message_state[huge]]
@@ -83,6 +83,6 @@ def _add_along_edges(
     arrays = [np.require(array, np.float64, ["C", "W"]) for array in (by_state, by_message)]
     if [array.shape for array in arrays] != [problem.fields.shape, (wiring.message_starts[-1],)]:
         raise ModelError("the beliefs or messages do not have the size that the model needs")
-    loops.add_along_edges(
+    sweep_kernels.add_along_edges(
         arrays[0], arrays[1], into_states, wiring.edge_variable, wiring.state_starts
     )

@@ -8,8 +8,8 @@ from certify.inference.linearisation import dominant_direction as dominant_direc
 from certify.inference.linearisation import jacobian as jacobian
 from certify.inference.messages import start_messages
 from certify.inference.outcome import Run, Status, Stop
-from certify.inference.problem import Problem
 from certify.inference.propagation import has_drifted
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats
 
 # The derivative says little about log-ratios further away than this; the reach then adapts.

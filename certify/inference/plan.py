@@ -7,10 +7,10 @@ import numpy as np
 from certify.inference.absorption import is_absorbed
 from certify.inference.closeness import confirmed, has_stiff_loop, moved, refined
 from certify.inference.double_loop import double_loop
-from certify.inference.loops import LARGE_LOG
 from certify.inference.outcome import Run, Status, Stop
 from certify.inference.propagation import Schedule, propagate
 from certify.inference.simplified import Simplified
+from certify.inference.sweep_kernels import LARGE_LOG
 from certify.model.arrays import Floats
 
 _BP_SWEEPS = 1000

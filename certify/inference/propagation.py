@@ -9,8 +9,8 @@ from certify.inference.messages import node_beliefs as node_beliefs
 from certify.inference.messages import random_messages as random_messages
 from certify.inference.messages import start_messages
 from certify.inference.outcome import Run, Status, Stop
-from certify.inference.problem import Problem
 from certify.inference.sweeper import Sweeper
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats
 
 Schedule = Literal["parallel", "sequential"]

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from certify.inference.outcome import Stop
-from certify.inference.problem import Problem
 from certify.inference.tables import Slicing, Tables, with_conditional_trees
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, Mask, frozen, positions, renumbered
 from certify.model.graph import FactorGraph
 from certify.model.merging import hosts

@@ -6,8 +6,8 @@ from certify.inference.linearisation import MAX_GAINS, Linearisation
 from certify.inference.messages import messages_towards, random_messages
 from certify.inference.newton import solve_sweep
 from certify.inference.outcome import Run, Stop
-from certify.inference.problem import Problem
 from certify.inference.propagation import propagate
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats
 
 # A fixed point counts once its log-ratios are known this well, and two differ if this far apart.

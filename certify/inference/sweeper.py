@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from certify.inference import loops
-from certify.inference.problem import Problem
+from certify._jit import in_parallel
+from certify.inference import sweep_kernels
 from certify.inference.ragged import shifted, spans
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, indices
-from certify.model.kernels import in_parallel
 
 # Products of two numbers with logarithms in this range neither overflow nor underflow.
 _LINEAR_RANGE = 320.0
@@ -47,7 +47,7 @@ class Sweeper:
             messages, fields = messages[1::2] - messages[::2], fields[1::2] - fields[::2]
         else:
             fields = shifted(fields, wiring.state_starts)
-        self._state = loops.State(
+        self._state = sweep_kernels.State(
             messages=np.exp(messages, out=messages) if self._linear else messages,
             totals=np.empty_like(fields),
             fields=np.exp(fields, out=fields) if self._linear else fields,
@@ -75,8 +75,8 @@ class Sweeper:
         if work >= _THREADED_WORK and not len(self._order):
             return np.array([self._threaded_sweep(float(step))])
         residuals = np.empty(min(most, 1 + _CALL_WORK // work))
-        course = loops.Course(
-            loops.WHOLE_SWEEPS, float(tolerance), float(step), self._order, self._backwards
+        course = sweep_kernels.Course(
+            sweep_kernels.WHOLE_SWEEPS, float(tolerance), float(step), self._order, self._backwards
         )
         done = self._run(0, 0, residuals, course)
         if step:
@@ -87,20 +87,26 @@ class Sweeper:
         """The undamped residual of the messages as they are."""
         return float(self.sweep(1, step=0.0)[0])
 
-    def _run(self, start: int, stop: int, residuals: Floats, course: loops.Course) -> int:
-        loop = loops.odds_sweeps if self._odds else loops.table_sweeps
+    def _run(self, start: int, stop: int, residuals: Floats, course: sweep_kernels.Course) -> int:
+        loop = sweep_kernels.odds_sweeps if self._odds else sweep_kernels.table_sweeps
         factors, variables = self._problem.factor_arrays, self._problem.variable_arrays
         return loop(start, stop, residuals, course, self._state, factors, variables)
 
     def _threaded_sweep(self, step: float) -> float:
         def one_pass(start: int, stop: int, which: int) -> float:
             residual = np.empty(1)
-            self._run(start, stop, residual, loops.Course(which, -1.0, step, _PARALLEL, False))
+            self._run(
+                start, stop, residual, sweep_kernels.Course(which, -1.0, step, _PARALLEL, False)
+            )
             return float(residual[0])
 
         wiring, work = self._problem.wiring, self._problem.sweep_work
-        in_parallel(one_pass, wiring.variable_count, wiring.message_starts[-1], loops.VARIABLE_PASS)
-        return float(max(in_parallel(one_pass, wiring.factor_count, work, loops.FACTOR_PASS)))
+        in_parallel(
+            one_pass, wiring.variable_count, wiring.message_starts[-1], sweep_kernels.VARIABLE_PASS
+        )
+        return float(
+            max(in_parallel(one_pass, wiring.factor_count, work, sweep_kernels.FACTOR_PASS))
+        )
 
 
 def _fits_linear_range(problem: Problem, messages: Floats, fields: Floats | None) -> bool:

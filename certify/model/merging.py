@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from certify._jit import light_kernel
 from certify.model.arrays import Indices, indices, starts
 from certify.model.graph import Merge
-from certify.model.kernels import light_kernel
 from certify.model.wiring import Wiring
 
 

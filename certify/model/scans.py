@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from certify._jit import light_kernel
 from certify.model.arrays import Floats, Indices, Mask
-from certify.model.kernels import light_kernel
 
 
 @light_kernel

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certify._jit import inlined, light_kernel
 from certify.model.arrays import Indices, Mask, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
-from certify.model.kernels import inlined, light_kernel
 from certify.model.wiring import Wiring
 
 

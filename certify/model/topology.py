@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certify._jit import inlined, light_kernel
 from certify.model.arrays import Indices, Mask, frozen, indices
-from certify.model.kernels import inlined, light_kernel
 from certify.model.wiring import Wiring
 
 

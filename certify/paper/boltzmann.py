@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certify.builders.spins import ising
 from certify.inference.messages import node_beliefs, random_messages
 from certify.inference.outcome import Status
 from certify.inference.propagation import propagate
 from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats
-from certify.model.builders import ising
 from certify.model.graph import FactorGraph
 
 WEIGHTS = np.array([[0, 1, -1, -1], [1, 0, 1, -1], [-1, 1, 0, -1], [-1, -1, -1, 0]])

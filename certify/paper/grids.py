@@ -1,6 +1,6 @@
 """The three Ising grids of Section 8.3 and Figure 3, with J = 1 and nodes numbered row by row."""
 
-from certify.model.builders import grid, ising, lattice, torus
+from certify.builders.spins import grid, ising, lattice, torus
 from certify.model.graph import FactorGraph
 
 

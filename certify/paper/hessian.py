@@ -2,8 +2,8 @@
 
 import math
 
-from certify.critical import critical_temperature
-from certify.crosscheck import hessian
+from certify.analysis.critical import critical_temperature
+from certify.analysis.crosscheck.hessian import hessian
 from certify.paper.grids import figure_3_grids
 
 

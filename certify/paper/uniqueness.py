@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from certify.critical import critical_temperature
-from certify.decide import check
+from certify.analysis.check import check
+from certify.analysis.critical import critical_temperature
+from certify.analysis.result import Result
 from certify.paper.boltzmann import machine
-from certify.result import Result
 
 
 def footnote_7() -> dict[str, float]:

@@ -11,7 +11,7 @@ import numpy as np
 from certify.formats import as_model
 from certify.model.arrays import Mask
 from certify.model.graph import FactorGraph
-from certify.proof.allocation import check_convexity, check_heskes, check_sharp
+from certify.proof.boxes.gains import check_spectral
 from certify.proof.certificate import (
     Betas,
     Certificate,
@@ -23,15 +23,15 @@ from certify.proof.certificate import (
     field,
     fingerprint,
 )
-from certify.proof.contraction import check_spectral
-from certify.proof.core import Core
-from certify.proof.enclosure import check_enclosure
-from certify.proof.exhaustive import check_exhaustive
-from certify.proof.existence import check_fixed_point, check_multiple
-from certify.proof.local import check_heskes_simple, check_tatikonda_jordan
-from certify.proof.rounding import require_ieee_arithmetic
-from certify.proof.signed import check_signed
-from certify.proof.slicing import slice_model
+from certify.proof.kinds.allocation import check_convexity, check_heskes, check_sharp
+from certify.proof.kinds.enclosure import check_enclosure
+from certify.proof.kinds.exhaustive import check_exhaustive
+from certify.proof.kinds.existence import check_fixed_point, check_multiple
+from certify.proof.kinds.signed import check_signed
+from certify.proof.kinds.strength_sums import check_heskes_simple, check_tatikonda_jordan
+from certify.proof.numerics.rounding import require_ieee_arithmetic
+from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.two_core import Core
 
 
 class Fact(IntEnum):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from certify.display.calls import Call
-from certify.display.summary import Summary, Table
-from certify.display.verdicts import distribution
-from certify.display.words import at_temperature, counted, model_lines, rounded_up, shortened
+from certify.analysis.result import Result
 from certify.inference.beliefs import Beliefs
 from certify.inference.outcome import Status
 from certify.model.arrays import Floats, Indices, owners
 from certify.model.graph import FactorGraph
-from certify.result import Result
+from certify.report.calls import Call
+from certify.report.summary import Summary, Table
+from certify.report.verdicts import distribution
+from certify.report.words import at_temperature, counted, model_lines, rounded_up, shortened
 
 _SOLVERS = {"bp": "BP", "double-loop": "The double loop"}
 _FAILURES = {

@@ -2,11 +2,11 @@
 
 import math
 
-from certify.display.summary import Summary
-from certify.display.verdicts import verdict_sentence
-from certify.display.words import at_temperature, listed, rounded_down, rounded_up
 from certify.model.graph import FactorGraph
 from certify.proof.certificate import Betas, Certificate
+from certify.report.summary import Summary
+from certify.report.verdicts import verdict_sentence
+from certify.report.words import at_temperature, listed, rounded_down, rounded_up
 
 
 def claim_summary(

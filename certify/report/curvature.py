@@ -2,10 +2,10 @@
 
 import math
 
-from certify.crosscheck import Curvature
-from certify.display.summary import Summary
-from certify.display.words import model_lines
+from certify.analysis.crosscheck.hessian import Curvature
 from certify.model.graph import FactorGraph
+from certify.report.summary import Summary
+from certify.report.words import model_lines
 
 
 def curvature_summary(model: FactorGraph, curvature: Curvature) -> Summary:

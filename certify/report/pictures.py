@@ -8,12 +8,12 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from certify.analysis.result import Result
 from certify.model.files import write_atomically
 from certify.paper.grids import figure_3_grids
+from certify.paper.reproduction import measured_figure_4
 from certify.report import plot
 from certify.report.plot.canvas import SIZE
-from certify.report.reproduction import measured_figure_4
-from certify.result import Result
 
 
 def save_picture(path: str, *panels: Callable[[Axes], object]) -> None:

@@ -12,8 +12,8 @@ from certify.model.graph import FactorGraph
 from certify.proof.certificate import Certificate
 
 if TYPE_CHECKING:
-    from certify.bracket import Bracket
-    from certify.result import Result
+    from certify.analysis.bracket import Bracket
+    from certify.analysis.result import Result
 
 Record = dict[str, Any]
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import certify
-from certify.model import kernels
+from certify import _jit as kernels
+from certify.proof.boxes.gains import spectral_gains
 from certify.proof.certificate import fingerprint
-from certify.proof.contraction import spectral_gains
-from certify.proof.core import Core
-from certify.proof.slicing import slice_model
+from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.two_core import Core
 from tests.paper_conditions.models import random_loopy
 
 

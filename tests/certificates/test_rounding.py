@@ -12,12 +12,12 @@ from flint import arb, ctx
 from scipy import sparse
 
 import certify
-from certify.proof import rounding
+from certify.proof.boxes.gains import Gains
 from certify.proof.certificate import Betas
-from certify.proof.contraction import Gains
-from certify.proof.core import Core
-from certify.proof.slicing import slice_model
-from certify.proof.strength import correlation, sigma
+from certify.proof.numerics import rounding
+from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.strengths import correlation, sigma
+from certify.proof.reduce.two_core import Core
 
 LEAST = 5e-324
 

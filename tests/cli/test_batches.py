@@ -20,12 +20,12 @@ def test_the_status_is_the_first_that_occurs(command, arguments, status):
 
 
 def test_a_crash_or_a_bad_file_loses_no_other_result(command, monkeypatch):
-    from certify.decide import check
+    from certify.analysis.check import check
 
     def fragile(model, **options):
         return check(model, **options) if model.variable_count > 4 else 1 / 0
 
-    monkeypatch.setattr("certify.decide.check", fragile)
+    monkeypatch.setattr("certify.analysis.check.check", fragile)
     finished = command("check chain.uai absent.uai strong.uai --json")
     crashed, refused, decided = finished.records
     assert finished.status == 1

@@ -108,7 +108,7 @@ def test_a_solver_failure_is_unknown_with_its_reason(command, monkeypatch):
 
 
 def test_a_crash_is_no_verdict(command, monkeypatch):
-    monkeypatch.setattr("certify.decide.check", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("certify.analysis.check.check", lambda *_, **__: 1 / 0)
     finished = command("check weak.uai --json")
     assert (finished.status, finished.out) == (1, "")
     assert "Traceback" in finished.err
@@ -116,7 +116,7 @@ def test_a_crash_is_no_verdict(command, monkeypatch):
 
 def test_a_contradiction_is_an_internal_error_and_saves_nothing(command, monkeypatch):
     false = replace(certify.check(certify.read("weak.uai")), model=certify.read("strong.uai"))
-    monkeypatch.setattr("certify.decide.check", lambda *_, **__: false)
+    monkeypatch.setattr("certify.analysis.check.check", lambda *_, **__: false)
     finished = command("check strong.uai --cross-check --save proof")
     assert (finished.status, finished.out) == (1, "")
     assert finished.err.startswith("certify: internal error: Contradiction")

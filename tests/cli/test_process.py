@@ -15,7 +15,7 @@ PATIENCE = 120
 # A search that says when it has begun, and then stays in native code for good.
 STUCK = """
 import numpy as np
-from certify.decide import Inquiry
+from certify.analysis.check import Inquiry
 def stuck(*_):
     print("begun", file=sys.stderr, flush=True)
     while True:

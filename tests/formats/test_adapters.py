@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import certify
-from certify.formats import limits
 from certify.formats.adapters.dimod import MODELS as DIMOD_MODELS
+from certify.model import limits
 from tests.formats.foreign import assignments, refused
 from tests.formats.samples import assert_same_tables, contents, couplings
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 import certify
-from certify.formats.couplings import to_model
+from certify.formats.edges.network import to_model
 from certify.formats.evidence import with_evidence_file
 from certify.formats.registry import format_of, parser
 from tests.formats.samples import TEXTS

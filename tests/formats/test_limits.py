@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import certify
-from certify.formats import limits
+from certify.model import limits
 from tests.formats.samples import TEXTS, UAI
 from tests.formats.test_couplings import saved, sparse_archive
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import certify
-from certify.formats import limits
 from certify.formats.adapters import pgmax as adapter
+from certify.model import limits
 from tests.formats.foreign import classes_in, refused
 from tests.formats.samples import joint
 

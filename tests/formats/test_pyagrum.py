@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import certify
-from certify.formats import limits
+from certify.model import limits
 from tests.formats.foreign import assignments, refused
 from tests.formats.samples import joint
 

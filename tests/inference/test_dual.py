@@ -9,7 +9,7 @@ from certify.inference.curvature import least_curvature
 from certify.inference.dual import Dual, edge_allocation
 from certify.inference.messages import cavities
 from certify.inference.propagation import node_beliefs, propagate
-from certify.proof.slicing import slice_model
+from certify.proof.reduce.slicing import slice_model
 from tests.inference.models import differences, from_scopes, problem_of, random_loopy
 
 

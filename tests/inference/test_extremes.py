@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 
 import certify
-from certify.inference.problem import Problem
 from certify.inference.propagation import propagate
+from certify.inference.tempered_graph import Problem
 from tests.inference.extremes import LOOPS, TREE, arb_joint, extreme_model
 from tests.inference.models import assert_exact, assert_locally_consistent, problem_of, spin_glass
 

@@ -7,8 +7,8 @@ import pytest
 import certify
 from certify.model.merging import hosts
 from certify.model.topology import component_roots, peel, pendant_depth
-from certify.proof.core import Core
-from certify.proof.slicing import slice_model
+from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.two_core import Core
 from tests.paper_conditions import reference
 from tests.paper_conditions.models import (
     EQUALITY,

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import certify
-from certify.display.words import listed, plain, rounded_down, rounded_up
 from certify.paper.boltzmann import machine
 from certify.report.records import json_line
+from certify.report.words import listed, plain, rounded_down, rounded_up
 
 NAMES = ["<script>x</script>", "\x1b[31mred", "two\nlines", "é & \u202eü"]
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from flint import arb
 
-from certify.proof import arithmetic
-from certify.proof.boxes import BoxMap
+from certify.proof.boxes.box_map import BoxMap
+from certify.proof.boxes.equations import MessageEquations
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
-from certify.proof.folding import fold
-from certify.proof.messages import MessageEquations
-from certify.proof.spins import spin_equations
+from certify.proof.numerics import non_negative as arithmetic
+from certify.proof.reduce.folding import fold
+from certify.proof.version1.spins import spin_equations
 from tests.strong_conditions.exact import ExactSweep, derivative, escapes, spin_defects
 from tests.strong_conditions.models import FAMILIES, Sample, random_sample
 

@@ -9,8 +9,8 @@ from scipy import sparse
 import certify
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
-from certify.proof.definite import exceeds
-from certify.proof.signed import shifted_matrix
+from certify.proof.kinds.signed import shifted_matrix
+from certify.proof.numerics.definite import exceeds
 from tests.strong_conditions.models import K4, coupling, on_edges, potts, sherrington_kirkpatrick
 
 

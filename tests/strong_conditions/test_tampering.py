@@ -11,8 +11,8 @@ from scipy.optimize import brentq
 import certify
 from certify.paper.boltzmann import machine
 from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict, fingerprint
-from certify.proof.exhaustive import LEAF
-from certify.proof.existence import Argument
+from certify.proof.kinds.exhaustive import LEAF
+from certify.proof.kinds.existence import Argument
 from tests.strong_conditions.models import (
     EQUAL,
     K4,

@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 
 from certify.formats.adapters.guards import library_classes, package_of
-from certify.formats.couplings import to_model
+from certify.formats.edges.network import to_model
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 

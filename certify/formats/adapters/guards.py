@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from certify.formats import limits
+from certify.model import limits
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from certify.formats.adapters.guards import require_room, require_tested
-from certify.formats.couplings import Network
+from certify.formats.edges.network import Network
 from certify.model.errors import ModelError
 from certify.model.validation import real_array
 

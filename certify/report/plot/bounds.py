@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from certify.analysis.result import Result
 from certify.report.beliefs import open_bounds, state_at
 from certify.report.plot.canvas import BLUE, ORANGE, axes, label
-from certify.result import Result
 
 _NAMED = 30
 

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from certify.display.words import shortened
 from certify.proof.certificate import Verdict
+from certify.report.words import shortened
 
 SIZE = (7.0, 5.0)
 BLUE, ORANGE, GREY = "#2a7ab9", "#e2711d", "#cfcfcf"

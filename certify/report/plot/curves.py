@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from certify.crosscheck import Curvature, hessian
+from certify.analysis.crosscheck.hessian import Curvature, hessian
 from certify.inference.beliefs import Beliefs
 from certify.report.plot.canvas import BLUE, ORANGE, axes, temperature_axis
 

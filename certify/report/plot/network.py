@@ -10,9 +10,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from certify.bracket import Bracket
-from certify.conditions.strengths import strengths
-from certify.display.words import at_temperature, counted, rounded_up
+from certify.analysis.bracket import Bracket
+from certify.analysis.result import Result
+from certify.analysis.strengths import strengths
 from certify.formats import as_model
 from certify.model.arrays import Floats
 from certify.model.errors import ModelError
@@ -21,7 +21,7 @@ from certify.model.validation import real_array
 from certify.proof.certificate import Verdict
 from certify.report.plot.canvas import BLUE, GREY, ORANGE, axes, label
 from certify.report.plot.layout import factor_positions, variable_positions
-from certify.result import Result
+from certify.report.words import at_temperature, counted, rounded_up
 
 # Variables are named, and edges numbered, up to these many.
 _NAMED, _NUMBERED = 50, 50

@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from certify.bracket import Bracket
-from certify.comparison import Thresholds
-from certify.display.words import rounded_down, rounded_up
-from certify.phases import PhaseDiagram
+from certify.analysis.bracket import Bracket
+from certify.analysis.phase_diagram import PhaseDiagram
+from certify.analysis.scan import Scan
+from certify.analysis.thresholds import Thresholds
 from certify.proof.certificate import Verdict
 from certify.report.plot.canvas import BLUE, COLOURS, ORANGE, axes, temperature_axis, verdict_legend
-from certify.scanning import Scan
+from certify.report.words import rounded_down, rounded_up
 
 
 def thresholds(

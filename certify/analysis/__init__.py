@@ -1,0 +1,1 @@
+"""One file per verb, with the type of its result."""

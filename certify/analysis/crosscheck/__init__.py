@@ -1,0 +1,1 @@
+"""Numerical checks of a verdict that share no reasoning with its proof."""

@@ -1,0 +1,103 @@
+"""The fixed points of a `multiple` certificate, as beliefs about the whole model."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from certify.inference.beliefs import Marginals
+from certify.inference.bethe import log_partition
+from certify.inference.newton import newton
+from certify.inference.propagation import node_beliefs, propagate
+from certify.inference.simplified import Simplified
+from certify.inference.tempered_graph import Problem
+from certify.model.arrays import Floats, Indices, positions, starts
+from certify.model.graph import FactorGraph
+from certify.proof.certificate import Betas, Certificate, Part
+from certify.proof.kinds.existence import read_box
+from certify.proof.reduce.folding import fold
+from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.two_core import Core
+from certify.search.budget import Deadline
+from certify.search.tools.existence_boxes import messages_of
+
+_SECONDS = 3.0
+_SETTLED = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class FixedPoint:
+    """The beliefs at one fixed point. The proof is about a box; these numbers are its estimate."""
+
+    marginals: Marginals
+    probabilities: Floats  # all the marginals, one variable after another
+    free_energy: float  # the Bethe free energy, which estimates −log Z
+    converged: bool  # if not, the box is wide or another component did not settle
+
+
+@np.errstate(all="ignore")
+def fixed_points(
+    model: FactorGraph, temperature: float, certificate: Certificate
+) -> tuple[FixedPoint, ...]:
+    """The two fixed points. They agree outside the component that is proved multiple."""
+    parts = [part for part in certificate.parts if part.kind == "multiple"]
+    if not parts:
+        return ()
+    whole, stop = Simplified(model, temperature), Deadline.after(_SECONDS).passed
+    problem = whole.problem
+    # Other components, and pendant trees on their way in, are the same for both fixed points.
+    rest = propagate(problem, schedule="sequential", step=0.6, max_sweeps=200, stop=stop).messages
+    rest = _through_trees(problem, rest)
+    for part in certificate.parts:
+        if part.kind == "fixed-point":
+            held, (centre,) = _box_centres(model, temperature, part)
+            rest[held] = centre
+    held, centres = _box_centres(model, temperature, parts[0])
+    points = []
+    for centre in centres:
+        messages = rest.copy()
+        messages[held] = centre
+        messages = _through_trees(problem, messages)
+        messages[held] = centre
+        run = newton(problem, messages, tolerance=_SETTLED, stop=stop)
+        if run.converged:
+            messages = run.messages
+        probabilities = whole.probabilities(node_beliefs(problem, messages))
+        energy = -whole.log_constant - log_partition(problem, messages)
+        marginals = Marginals(model, probabilities)
+        points.append(FixedPoint(marginals, probabilities, energy, run.converged))
+    return tuple(points)
+
+
+def disagreements(
+    model: FactorGraph, points: tuple[FixedPoint, ...]
+) -> list[tuple[Hashable, float]]:
+    """The variables whose beliefs differ, with the total variation distance, largest first."""
+    if not points:
+        return []
+    gaps = np.abs(points[0].probabilities - points[1].probabilities)
+    distances = np.add.reduceat(gaps, model.wiring.state_starts[:-1]) / 2
+    order = np.argsort(-distances, kind="stable")[: np.count_nonzero(distances > 1e-12) or 1]
+    return [(model.variables[n], float(distances[n])) for n in order.tolist()]
+
+
+def _through_trees(problem: Problem, messages: Floats) -> Floats:
+    return propagate(problem, messages, schedule="sequential", max_sweeps=2, tolerance=0).messages
+
+
+def _box_centres(
+    model: FactorGraph, temperature: float, part: Part
+) -> tuple[Indices, list[Floats]]:
+    """Where the component's loop messages lie among all messages, and the boxes' centres."""
+    sliced = slice_model(model)
+    core, wiring = Core.of(sliced), sliced.wiring
+    core = core.select(core.listed(part.components))
+    axes = core.edges - core.wiring.scope_starts[core.edge_factor]
+    edges = wiring.scope_starts[core.factors[core.edge_factor]] + axes
+    coupling = wiring.arities[wiring.edge_factor] > 1
+    message_starts = starts(wiring.cardinalities[wiring.edge_variable] * coupling)
+    folded = fold(core, Betas.at(temperature))
+    names = ("first", "second") if part.kind == "multiple" else ("first",)
+    boxes = [read_box(folded, part.witness, name) for name in names]
+    centres = [messages_of(bp, bounds.mean(axis=0)) for bp, bounds in boxes]
+    return positions(message_starts, edges), centres

@@ -1,0 +1,163 @@
+"""`infer`: its options, and the messages that it starts from."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from certify._jit import clock
+from certify.formats import as_model
+from certify.inference.beliefs import Beliefs
+from certify.inference.exact import Exact, eliminate, out_of_time
+from certify.inference.messages import messages_towards, random_messages
+from certify.inference.options import whole_number
+from certify.inference.outcome import Run, Status, Stop
+from certify.inference.plan import Plan
+from certify.inference.propagation import Schedule, propagate
+from certify.inference.simplified import Simplified
+from certify.model.arrays import Floats
+from certify.model.errors import ModelError, positive_number
+from certify.model.validation import real_array
+
+Algorithm = Literal["auto", "bp", "double-loop", "exact"]
+
+_TOLERANCE = 1e-9
+# The options that an algorithm has no use for.
+_UNUSED = {
+    "double-loop": ("schedule", "step"),
+    "exact": ("schedule", "step", "max_sweeps", "tolerance", "start", "seed"),
+}
+
+
+def infer(
+    model: Any,
+    algorithm: Algorithm = "auto",
+    *,
+    temperature: float = 1.0,
+    schedule: Schedule | None = None,
+    step: float = 1.0,
+    max_sweeps: int | None = None,
+    tolerance: float = _TOLERANCE,
+    start: Beliefs | Mapping[Any, ArrayLike] | None = None,
+    seed: int | None = None,
+    time_limit: float = math.inf,
+) -> Beliefs:
+    """Marginals and log Z.
+
+    `auto` runs BP and, if that does not converge, damped sequential BP and then the double loop.
+    BP is parallel unless `schedule` says otherwise, or `auto` or `exact` meets a forest.
+    `step` below 1 damps it. `max_sweeps` bounds each run. Messages start uniform, or at random
+    if there is a `seed`, or from `start`: earlier beliefs, or weights on some variables' states.
+    An option that the algorithm has no use for is refused.
+
+    >>> import certify
+    >>> beliefs = infer(certify.ising([[0, 1], [1, 0]], h=[0.5, 0]))
+    >>> beliefs.converged, beliefs.marginals[1].round(3), round(beliefs.log_z, 3)
+    (True, array([0.324, 0.676]), 1.94)
+    """
+    _check_options(algorithm, schedule, step, max_sweeps, tolerance, seed)
+    _refuse_unused(
+        algorithm,
+        schedule=schedule is not None,
+        step=step != 1,
+        max_sweeps=max_sweeps is not None,
+        tolerance=tolerance != _TOLERANCE,
+        start=start is not None,
+        seed=seed is not None,
+    )
+    deadline = clock() + positive_number("the time limit", time_limit, finite=False)
+
+    def stop() -> bool:
+        return clock() > deadline
+
+    simplified = Simplified(as_model(model), temperature, stop)
+    temperature = float(temperature)
+    if algorithm == "exact":
+        return Beliefs("exact", temperature, simplified, _exact(simplified, stop))
+
+    first = _start(simplified, start, seed)
+    plan = Plan(simplified, max_sweeps, tolerance, stop)
+    name, run = plan.solve(algorithm, first, schedule, step)
+    return Beliefs(name, temperature, simplified, run, tuple(plan.attempts))
+
+
+def _exact(simplified: Simplified, stop: Stop) -> Run | Exact:
+    problem = simplified.problem
+    if not problem.is_forest:
+        return eliminate(simplified, stop)
+    run = propagate(problem, schedule="sequential", max_sweeps=2, tolerance=0, stop=stop)
+    if stop is not None and stop():
+        raise out_of_time()
+    return Run(run.messages, 0.0, Status.CONVERGED, 0, np.empty(0))
+
+
+def _check_options(
+    algorithm: str,
+    schedule: str | None,
+    step: float,
+    max_sweeps: int | None,
+    tolerance: float,
+    seed: int | None,
+) -> None:
+    if algorithm not in get_args(Algorithm):
+        raise ModelError(f"algorithm must be auto, bp, double-loop or exact, not {algorithm!r}")
+    if schedule not in (None, *get_args(Schedule)):
+        raise ModelError(f"schedule must be parallel or sequential, not {schedule!r}")
+    if positive_number("step", step) > 1:
+        raise ModelError(f"step must be at most 1, not {step!r}")
+    if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < math.inf:
+        raise ModelError(
+            f"tolerance must be a finite number that is not negative, not {tolerance!r}"
+        )
+    whole_number("max_sweeps", 1 if max_sweeps is None else max_sweeps, least=1)
+    whole_number("seed", 0 if seed is None else seed)
+
+
+def _refuse_unused(algorithm: str, **given: bool) -> None:
+    unused = [option for option in _UNUSED.get(algorithm, ()) if given[option]]
+    if unused:
+        raise ModelError(
+            f"the algorithm {algorithm} has no use for {', '.join(unused)}: "
+            f"leave {'them' if len(unused) > 1 else 'it'} out, or choose auto or bp"
+        )
+
+
+def _start(
+    simplified: Simplified, start: Beliefs | Mapping[Any, ArrayLike] | None, seed: int | None
+) -> Floats | None:
+    model, problem = simplified.model, simplified.problem
+    if start is None:
+        return None if seed is None else random_messages(problem, np.random.default_rng(seed))
+    if seed is not None:
+        raise ModelError("give a start or a seed, not both")
+    if isinstance(start, Beliefs):
+        if not (
+            np.array_equal(start.model.cardinalities, model.cardinalities)
+            and list(start.model.variables) == list(model.variables)
+        ):
+            raise ModelError("the beliefs to start from are about different variables")
+        if (messages := start.messages_for(simplified)) is not None:
+            return messages
+        weights = start.probabilities
+    elif isinstance(start, Mapping):
+        weights = np.ones(model.wiring.state_starts[-1])
+        for variable, values in start.items():
+            number = model.number(variable)
+            run = weights[slice(*model.wiring.state_starts[number : number + 2])]
+            given = real_array(values, f"the start of variable {variable!r}")
+            if given.shape != run.shape or not (
+                0 <= given.min() <= given.max() < np.inf and given.any()
+            ):
+                raise ModelError(
+                    f"the start of variable {variable!r} must be {len(run)} weights, "
+                    "not negative and not all 0"
+                )
+            run[:] = given
+    else:
+        raise ModelError(
+            "start must be earlier beliefs, or map variables to weights on their states"
+        )
+    return messages_towards(problem, np.log(np.maximum(weights[simplified.free_states], 1e-300)))

@@ -1,0 +1,36 @@
+"""The strengths of a model's factors, for users."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certify.formats import as_model
+from certify.model.arrays import Floats
+from certify.proof.certificate import Betas
+from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.strengths import omega_bounds
+
+
+class Strengths(NamedTuple):
+    """ω and σ = 1 − exp(−ω) of Heskes's equation (21), one entry a factor."""
+
+    omega: Floats
+    sigma: Floats
+
+
+@np.errstate(all="ignore")
+def strengths(model: Any, temperature: float = 1.0) -> Strengths:
+    """The strength of each factor, after evidence. A zero among two or more variables gives inf.
+
+    For a table with three or more axes and more than 16,384 entries, ω is an upper bound.
+
+    >>> import certify
+    >>> certify.strengths(certify.ising([[0, 0.5], [0.5, 0]])).omega.round(12)
+    array([2.])
+    """
+    beta = Betas.at(temperature).high
+    sliced = slice_model(as_model(model))
+    wiring = sliced.wiring
+    coupling = (wiring.arities[wiring.table_user] > 1) & ~sliced.constant
+    omega = beta * omega_bounds(wiring, sliced.lower, sliced.upper, coupling)[wiring.table_of]
+    return Strengths(omega, -np.expm1(-omega))

@@ -1,0 +1,1 @@
+"""Models from couplings, lattices and groups of variables."""

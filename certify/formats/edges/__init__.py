@@ -1,0 +1,1 @@
+"""What edge lists and coupling matrices share."""

@@ -1,0 +1,1 @@
+"""What the text formats share: bytes, numbers, tokens, grammars and tables."""

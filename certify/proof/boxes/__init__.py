@@ -1,0 +1,1 @@
+"""BP on sets of messages."""

@@ -1,0 +1,78 @@
+"""BP's fixed points as the zeros of F(x) = x − sweep(x), where x holds the slots' log-ratios."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from certify.model.arrays import Floats, Indices
+from certify.proof.boxes.box_map import MAX_DERIVATIVES, BoxMap
+from certify.proof.certificate import InvalidCertificate
+from certify.proof.numerics.krawczyk import Ball
+from certify.proof.numerics.rounding import down, up
+
+_NARROWING_SWEEPS = 6
+
+
+class MessageEquations:
+    """Boxes have a row of lower and a row of upper bounds, after any leading batch axis."""
+
+    def __init__(self, bp: BoxMap) -> None:
+        self.bp = bp
+        self.size = len(bp.slot_state)
+
+    def image(self, box: Floats) -> Floats:
+        """A box that holds sweep(x) for every x in `box`."""
+        swept = self.bp.box(box)
+        self.bp.sweep(swept, intersect=False)
+        return self.bp.log_bounds(swept)
+
+    def value(self, point: Floats) -> Ball:
+        lower, upper = self.image(np.stack([point, point]))
+        return Ball.around(down(point - upper), up(point - lower))
+
+    def slope(self, box: Floats) -> Ball:
+        """F' throughout the box, as sparse matrices."""
+        bounds, columns, rows = self.bp.derivatives(self.bp.box(box))
+        fellows = self._fellows
+        if np.diff(fellows.indptr)[columns].sum(dtype=float) > MAX_DERIVATIVES:
+            raise InvalidCertificate(f"BP's Jacobian has more than {MAX_DERIVATIVES:,} entries")
+        # Each entry of these products has one term, and none is on the diagonal: nothing rounds.
+        centre, radius = (
+            sparse.csr_array((data, columns, rows), shape=fellows.shape) @ fellows
+            for data in Ball.around(*bounds)
+        )
+        return Ball(sparse.eye_array(self.size, format="csr") - centre, radius)
+
+    @cached_property
+    def _fellows(self) -> sparse.csr_array:
+        """Marks the pairs of different slots that are about the same state."""
+        states: Indices = self.bp.slot_state
+        if (np.bincount(states).astype(float) ** 2).sum() > MAX_DERIVATIVES:
+            raise InvalidCertificate(f"BP's Jacobian has more than {MAX_DERIVATIVES:,} entries")
+        about = sparse.csr_array((np.ones(self.size), states, np.arange(self.size + 1)))
+        return sparse.csr_array(about @ about.T - sparse.eye_array(self.size))
+
+    def _copies(self, count: int) -> "MessageEquations":
+        bp = self.bp
+        return MessageEquations(
+            BoxMap(bp.folded.copies(count), np.tile(bp.reference, count), bp.logs)
+        )
+
+    def narrowed(self, boxes: Floats) -> Floats:
+        """Smaller boxes with the same zeros; an empty one has a lower bound above its upper."""
+        bp = self._copies(len(boxes)).bp
+        joined = bp.box(np.concatenate(boxes, axis=1))
+        for _ in range(_NARROWING_SWEEPS):
+            bp.sweep(joined, intersect=True)
+        return bp.log_bounds(joined).reshape(2, len(boxes), -1).swapaxes(0, 1)
+
+    def linearised(self, boxes: Floats, centres: Floats) -> tuple[Ball, Ball]:
+        """F at each centre, and a dense F' throughout each box."""
+        copies, size = self._copies(len(boxes)), self.size
+        value = Ball(*(part.reshape(-1, size) for part in copies.value(centres.ravel())))
+        blocks = np.zeros((2, centres.size, size))
+        for dense, matrix in zip(blocks, copies.slope(np.concatenate(boxes, axis=1)), strict=True):
+            entries = matrix.tocoo()
+            dense[entries.row, entries.col % size] = entries.data
+        return value, Ball(*blocks.reshape(2, -1, size, size))

@@ -1,0 +1,1 @@
+"""From a model to the loops that decide its fixed points."""

@@ -1,0 +1,1 @@
+"""What certificates of format 1 need."""

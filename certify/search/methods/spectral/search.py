@@ -1,0 +1,61 @@
+"""The condition of Mooij and Kappen: weights v > 0 with Mv < v."""
+
+import math
+
+import numpy as np
+
+from certify.model.arrays import Floats, totals
+from certify.proof.boxes.gains import spectral_gains
+from certify.search.methods.spectral.laplacian import DeformedLaplacian
+from certify.search.task import OUT_OF_TIME, Attempt, Task, worst_first
+from certify.search.tools.crossings import first_crossing
+from certify.search.tools.weights import contraction_weights
+
+_FAILED = "the spectral radius of the Mooij–Kappen matrix is at least 1"
+# Up to this many variables, an eigenvector is a cheap way to name the culprits.
+_REFINED_BLAME = 20_000
+
+
+def spectral(task: Task) -> Attempt:
+    core = task.core
+    if core.pairwise.all() and core.positive.all():
+        laplacian = DeformedLaplacian(core, task.betas.high)
+        if laplacian.t.max() < 1 - 1e-5:
+            return _on_variables(task, laplacian)
+    gains = spectral_gains(core, task.betas.high)
+    weights, proved = contraction_weights(gains, core.edge_component, task.deadline)
+    blame = totals(weights * ~proved[core.edge_component], core.edge_variable)
+    return Attempt(
+        task.monotone_parts("spectral", proved, weights=weights),
+        OUT_OF_TIME if task.deadline.passed() else _FAILED,
+        worst_first(core, _concentrated(blame)),
+        margin=float(1 - np.max(gains.spread(weights) / weights)),
+    )
+
+
+def _on_variables(task: Task, laplacian: DeformedLaplacian) -> Attempt:
+    """On pairwise models the condition says that an n × n matrix H is positive definite."""
+    core = task.core
+    x, proved, direction = laplacian.solve(task.deadline)
+    weights, margin = laplacian.edge_weights(x)
+
+    small = len(direction) <= _REFINED_BLAME
+    if small and direction.any():
+        direction = laplacian.lowest_direction(direction)
+
+    def limit() -> float:
+        lowest = direction if small else laplacian.lowest_direction(direction)
+        return first_crossing(laplacian.concavity_along(lowest), task.betas.high)
+
+    return Attempt(
+        task.monotone_parts("spectral", proved, weights=weights),
+        OUT_OF_TIME if task.deadline.passed() else _FAILED,
+        worst_first(core, _concentrated(np.abs(direction))),
+        margin,
+        limit if direction.any() else lambda: math.inf,
+    )
+
+
+def _concentrated(blame: Floats) -> Floats:
+    """Keeps the blame that is within a factor of ten of the worst."""
+    return blame - float(blame.max()) / 10

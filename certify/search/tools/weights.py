@@ -1,0 +1,85 @@
+"""Finding weights v > 0 with Mv < v, for any matrix of gains."""
+
+import numpy as np
+from scipy import sparse
+
+from certify.model.arrays import Floats, Indices, Mask
+from certify.proof.boxes.gains import Gains
+from certify.search.budget import Deadline
+
+# Weights that have grown this much belong to a series that does not converge.
+_DIVERGED = 1e40
+_MAX_FACTORISED = 300_000
+
+
+def contraction_weights(
+    gains: Gains, component: Indices, deadline: Deadline, terms: int = 400, exact: bool = True
+) -> tuple[Floats, Mask]:
+    """Weights, and the components in which they contract. `component` labels the slots.
+
+    The weights are a partial sum of 1 + M1 + M²1 + … and, if that is slow and `exact` is set,
+    the solution of (I − M)v = 1.
+    """
+    count = int(component.max()) + 1
+    weights = np.ones(len(component))
+    proved = np.zeros(count, dtype=np.bool_)
+    undecided = ~proved
+    for _ in range(terms):
+        image = gains.spread(weights)
+        proved |= np.bincount(component[~(image < weights * (1 - 1e-9))], minlength=count) == 0
+        diverged = np.bincount(component[~(image < _DIVERGED)], minlength=count) > 0
+        undecided = ~proved & ~diverged
+        if not undecided.any() or deadline.passed() or _expands(gains, weights, image, count):
+            return weights, proved
+        # The relative term keeps the slack above rounding where the weights grow large.
+        weights = np.where(undecided[component], 1 + image * (1 + 1e-8), weights)
+    if exact:
+        slots = np.flatnonzero(undecided[component])
+        trial = weights.copy()
+        trial[slots] = _solved(gains, slots, weights[slots], deadline)
+        solved = np.bincount(component[~gains.contracts(trial)], minlength=count) == 0
+        weights = np.where(solved[component], trial, weights)
+        proved |= solved
+    return weights, proved
+
+
+def _expands(gains: Gains, weights: Floats, image: Floats, count: int) -> bool:
+    """Whether the large weights alone show that the only component cannot contract."""
+    if count > 1 or weights.max() < 1e3:
+        return False
+    large = np.where(image > 1.001 * weights, weights, 0.0)
+    large[large < 1e-3 * large.max()] = 0
+    for _ in range(2):
+        falls = gains.spread(large) < large
+        if not falls.any():
+            return bool(large.any())
+        large[falls] = 0
+    return False
+
+
+def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) -> Floats:
+    """v with (I − M)v = target, with the nodes' totals as further unknowns to keep it sparse."""
+    from scipy.sparse.linalg import bicgstab, splu
+
+    factors = gains.factors[slots][:, slots]
+    nodes = np.unique(gains.node[slots], return_inverse=True)[1]
+    totals = sparse.csc_array((np.ones(len(slots)), nodes, np.arange(len(slots) + 1)))
+    system = sparse.block_array(
+        [
+            [sparse.eye_array(len(slots)) + factors, -factors @ totals.T],
+            [-totals, sparse.eye_array(totals.shape[0])],
+        ],
+        format="csc",
+    )
+    right = np.concatenate([target, np.zeros(totals.shape[0])])
+    if system.nnz <= _MAX_FACTORISED:
+        try:
+            return np.asarray(splu(system).solve(right)[: len(slots)])
+        except RuntimeError:  # It is singular.
+            return target
+    solution = np.zeros(len(right))
+    for _ in range(10):
+        solution, unfinished = bicgstab(system, right, solution, rtol=1e-12, maxiter=200)
+        if not unfinished or deadline.passed():
+            break
+    return solution[: len(slots)]

@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/ready
 	$(BIN)/certify check examples/grid.uai
 
-test: .venv/ready .venv/kernels
+test: .venv/ready
 	$(BIN)/pytest -q -n 2
 
 lint: .venv/ready
@@ -15,7 +15,7 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/ready .venv/kernels
+bench: .venv/ready
 	$(BIN)/python -m benchmarks
 
 .venv/ready: pyproject.toml
@@ -23,9 +23,4 @@ bench: .venv/ready .venv/kernels
 	$(BIN)/pip install --quiet --editable ".[dev]"
 # PGMax declares TensorFlow and Jupyter as dependencies, but needs only jax and numba.
 	$(BIN)/pip install --quiet --no-deps pgmax==0.6.1
-	touch $@
-
-# numba's cache does not notice a change in a file that a kernel calls into.
-.venv/kernels: $(wildcard certify/model/*.py certify/proof/*.py) | .venv/ready
-	find certify -name '*.nb[ic]' -delete
 	touch $@

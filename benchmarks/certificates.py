@@ -18,7 +18,7 @@ from certify.proof.boxes.box_map import BoxMap
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
 from certify.proof.reduce.folding import fold
-from certify.search.tools.workspace import midpoint
+from certify.search.tools.references import midpoint
 
 
 def directed_edges(J: sparse.sparray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,14 +1,15 @@
-"""How loops are compiled, and spread over the cores."""
+"""How loops are compiled, and spread over the cores. This imports nothing of the package."""
 
+import hashlib
 import os
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import update_wrapper
-from importlib import import_module
+from functools import cache, update_wrapper
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value")
 
 # Casts for use in kernels. One integer type saves compilations; an unsigned index saves a test.
 wide = cast(Callable[[Any], int], np.int64)
@@ -25,96 +27,13 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 _THREADED_WORK = 400_000
 _CORES = os.cpu_count() or 1
 # Loading numba takes a fifth of a second. Until then, light kernels are interpreted, on up to
-# this many array entries a call and for this long in all.
+# this many array entries per call and for this long in all.
 _INTERPRETED_ENTRIES, _INTERPRETED_SECONDS = 3000, 0.1
-
-
-class _Kernel:
-    def __init__(self, function: Callable[..., Any], light: bool) -> None:
-        update_wrapper(self, function)
-        self.function, self.light = function, light
-        self._compiled: Any = None
-
-    def __call__(self, *arguments: Any) -> Any:
-        if not _compiler.ready:
-            entries = sum(getattr(argument, "size", 0) for argument in arguments)
-            if self.light and entries <= _INTERPRETED_ENTRIES and _compiler.may_interpret():
-                return _compiler.interpret(self.function, arguments)
-            _compiler.load()
-        return self.compiled(*arguments)
-
-    @property
-    def compiled(self) -> Any:
-        if self._compiled is None:
-            self._compiled = _compiler.dispatcher(self.function)
-        return self._compiled
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Lets one kernel call another."""
-        return self.compiled._numba_type_
-
-
-class _Compiler:
-    """Loads numba on demand, and compiles every kernel the first time that one is needed."""
-
-    def __init__(self) -> None:
-        self.ready = False
-        self.helpers: list[Callable[..., Any]] = []
-        self.interpreted = self.paused = 0.0
-        self.paused_at: float | None = None
-        self._lock = threading.RLock()
-
-    def may_interpret(self) -> bool:
-        return self.interpreted < _INTERPRETED_SECONDS
-
-    def interpret(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        began = time.perf_counter()
-        with np.errstate(all="ignore"):
-            result = function(*arguments)
-        self.interpreted += time.perf_counter() - began
-        return tuple(map(_plain, result)) if isinstance(result, tuple) else _plain(result)
-
-    def dispatcher(self, function: Callable[..., Any]) -> Any:
-        numba = import_module("numba")
-        register = import_module("numba.extending").register_jitable
-        with self._lock:
-            while self.helpers:
-                register(forceinline=True, error_model="numpy")(self.helpers.pop())
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-
-    def load(self) -> None:
-        # numba picks the cache folder: beside the code or, if that is read-only, the user's.
-        folder = Path(self.dispatcher(clock).stats.cache_path)
-        versions = f"{sys.implementation.cache_tag}-numba-{import_module('numba').__version__}"
-        stamp = folder / f"compiled-{versions}-{int(Path(__file__).stat().st_mtime)}.nbi"
-        with self._lock:
-            if self.ready:
-                return
-            self.ready = True
-        if stamp.exists():
-            return
-        print("certify: compiling for this machine, only this once", file=sys.stderr, flush=True)
-        self.paused_at = time.perf_counter()
-        try:
-            import_module("certify.warm_up").warm_up()
-        finally:
-            self.paused += time.perf_counter() - self.paused_at
-            self.paused_at = None
-        with suppress(OSError):
-            stamp.touch()
-
-
-_compiler = _Compiler()
-
-
-def _plain(value: Any) -> Any:
-    """Compiled code returns Python's scalars, not numpy's."""
-    return value.item() if isinstance(value, np.generic) else value
+_IMPORT = re.compile(rb"^\s*from certify\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compiles with IEEE arithmetic (no fastmath), cached on disk, without the GIL."""
+    """Compiles on first use, with IEEE arithmetic (no fastmath) and without the GIL."""
     return cast(Function, _Kernel(function, light=False))
 
 
@@ -129,7 +48,7 @@ def inlined(function: Function) -> Function:
     return function
 
 
-def in_parallel(loop: Callable[..., Any], count: int, work: int, *arguments: Any) -> list[Any]:
+def in_parallel(loop: Callable[..., Value], count: int, work: int, *arguments: Any) -> list[Value]:
     """Calls `loop(start, stop, *arguments)` on slices of `range(count)`; returns the results."""
     threads = min(_CORES, 1 + work // _THREADED_WORK)
     if threads == 1:
@@ -141,5 +60,125 @@ def in_parallel(loop: Callable[..., Any], count: int, work: int, *arguments: Any
 
 
 def clock() -> float:
-    """Seconds on a clock that stands still while the kernels compile."""
-    return (_compiler.paused_at or time.perf_counter()) - _compiler.paused
+    """Seconds on a clock that stands still while a kernel compiles."""
+    paused, since = _compiler.pause
+    return (since or time.perf_counter()) - paused
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], light: bool) -> None:
+        update_wrapper(self, function)
+        self.function, self.light = function, light
+        self._compiled: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self.light and _compiler.can_wait() and _entries(arguments) <= _INTERPRETED_ENTRIES:
+            return self.interpreted(*arguments)
+        return self.compiled(*arguments)
+
+    def interpreted(self, *arguments: Any) -> Any:
+        began = time.perf_counter()
+        with np.errstate(all="ignore"):
+            result = self.function(*arguments)
+        _compiler.interpreted_seconds += time.perf_counter() - began
+        return tuple(map(_plain, result)) if isinstance(result, tuple) else _plain(result)
+
+    @property
+    def compiled(self) -> Any:
+        if self._compiled is None:
+            with _compiler.lock:
+                self._compiled = (
+                    self._compiled or _compiler.compile(self.function) or self.interpreted
+                )
+        return self._compiled
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self.compiled._numba_type_
+
+
+class _Compiler:
+    """Loads numba when it is first needed, and keeps account of the time spent compiling."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.helpers: list[Callable[..., Any]] = []
+        self.loaded = False
+        self.interpreted_seconds = 0.0
+        # The seconds spent compiling, and when the compilation began that is under way.
+        self.pause: tuple[float, float | None] = (0.0, None)
+        self._nesting = 0
+
+    def can_wait(self) -> bool:
+        return not self.loaded and self.interpreted_seconds < _INTERPRETED_SECONDS
+
+    def compile(self, function: Callable[..., Any]) -> Any:
+        """numba's dispatcher, or None where NUMBA_DISABLE_JIT is set."""
+        import numba
+        from numba.extending import register_jitable
+
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            return None
+        if not self.loaded:
+            self._listen()
+            self.loaded = True
+        while self.helpers:
+            register_jitable(forceinline=True, error_model="numpy")(self.helpers.pop())
+        dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+        # Without a folder to write to, or without the sources, each process compiles afresh.
+        with suppress(RuntimeError, OSError):
+            # numba names its cache files after the function, and watches only the function's file.
+            function.__qualname__ += f"_{_source_digest(function.__code__.co_filename)}"
+            dispatcher.enable_caching()
+        return dispatcher
+
+    def _listen(self) -> None:
+        from numba.core import event
+
+        class Listener(event.Listener):
+            on_start = staticmethod(self._on_start)
+            on_end = staticmethod(self._on_end)
+
+        event.register("numba:compile", Listener())
+
+    def _on_start(self, event: Any) -> None:
+        if self._nesting:
+            self._nesting += 1
+        elif event.data["dispatcher"].py_func.__module__.startswith("certify."):
+            if not self.pause[0]:
+                print("certify: compiling for this machine, only this once", file=sys.stderr)
+            self._nesting, self.pause = 1, (self.pause[0], time.perf_counter())
+
+    def _on_end(self, event: Any) -> None:
+        paused, since = self.pause
+        self._nesting = max(self._nesting - 1, 0)
+        if since is not None and not self._nesting:
+            self.pause = (paused + time.perf_counter() - since, None)
+
+
+_compiler = _Compiler()
+
+
+@cache
+def _source_digest(file: str) -> str:
+    """A digest of a file, and of every file of the package that it imports, directly or not."""
+    package, files, digest = Path(__file__).parent, [Path(file)], hashlib.sha256()
+    for path in files:
+        source = path.read_bytes()
+        digest.update(source)
+        for name in _IMPORT.findall(source):
+            stem = package.joinpath(*name.decode().split("."))
+            imported = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+            if imported not in files:
+                files.append(imported)
+    return digest.hexdigest()[:12]
+
+
+def _entries(arguments: tuple[Any, ...]) -> int:
+    return sum(_entries(a) if isinstance(a, tuple) else getattr(a, "size", 0) for a in arguments)
+
+
+def _plain(value: Any) -> Any:
+    """Compiled code returns Python's scalars, not numpy's."""
+    return value.item() if isinstance(value, np.generic) else value

@@ -3,26 +3,23 @@
 import numpy as np
 from scipy import sparse
 
-from certify.model.graph import FactorGraph
 from certify.proof.certificate import Certificate, Verdict
-from certify.proof.reduce.slicing import slice_model
-from certify.proof.reduce.two_core import Core
-
-ALLOCATING = ("convexity", "heskes", "sharp")
+from certify.proof.reduce.prepared import Prepared
+from certify.search.method import allocating_methods
 
 
 def allocation_matrix(
-    model: FactorGraph, method: str | None, certificate: Certificate | None
+    prepared: Prepared, method: str | None, certificate: Certificate | None
 ) -> sparse.csr_array | None:
     """Pendant factors give all they have towards the loops, and constant ones to every variable."""
-    if method not in ALLOCATING or certificate is None:
+    if method not in allocating_methods() or certificate is None:
         return None
     if certificate.claim.verdict != Verdict.UNIQUE or any(
         "allocation" not in part.witness for part in certificate.parts
     ):
         return None
-    sliced = slice_model(model)
-    core, wiring = Core.of(sliced), sliced.wiring
+    model, sliced, core = prepared.model, prepared.sliced, prepared.core
+    wiring = sliced.wiring
     varying = np.zeros(core.wiring.edge_count)
     varying[core.peeling.edges] = core.peeling.to_variable
     for part in certificate.parts:

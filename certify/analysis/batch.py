@@ -8,12 +8,11 @@ from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
-from certify.analysis.check import check
-from certify.analysis.result import Result
+from certify.analysis.check import Result, check
 from certify.formats.reading import read, read_or_adapt
 from certify.model.errors import ModelError, positive_number
 from certify.proof.certificate import Betas
-from certify.search.schedule import schedule
+from certify.search.method import method_named
 from certify.search.tools.convex_programs import DEFAULT_SOLVER, solver_name
 
 Item = TypeVar("Item")
@@ -71,7 +70,7 @@ def require_options(
     method: str, temperature: float, time_limit: float, solver: str, jobs: int | None
 ) -> None:
     """Refuses once what would otherwise fail on every model."""
-    schedule(method)
+    method_named(method)
     Betas.at(temperature)
     positive_number("the time limit", time_limit, finite=False)
     solver_name(solver)

@@ -1,23 +1,25 @@
 """Proved bounds on every variable's belief, over all fixed points."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from certify.formats import as_model
 from certify.inference.beliefs import Marginals
-from certify.model.arrays import Floats, frozen, positions
-from certify.model.errors import positive_number
+from certify.model.arrays import Floats, frozen
 from certify.model.graph import FactorGraph
+from certify.proof.bounds.beliefs import BeliefChecker
 from certify.proof.certificate import Betas
-from certify.proof.numerics.rounding import require_ieee_arithmetic
-from certify.proof.reduce.folding import Folded, fold
-from certify.proof.reduce.slicing import slice_model
-from certify.proof.reduce.two_core import Core
-from certify.search.budget import Deadline
-from certify.search.tools.narrowing import MOST_FRAMES, Narrowing
-from certify.search.tools.workspace import midpoint, reference_states
+from certify.proof.reduce.prepared import Prepared
+from certify.proof.time_limit import Deadline, OutOfTime
+from certify.search.budget import GRACE_SECONDS
+from certify.search.tools.narrowing import Narrowing
+from certify.search.tools.references import midpoint, short_run
+
+_SECONDS = 5.0
+_CLOSED = 1e-6
 
 
 class BeliefBounds(Mapping[Hashable, tuple[Floats, Floats]]):
@@ -39,8 +41,9 @@ class BeliefBounds(Mapping[Hashable, tuple[Floats, Floats]]):
         return f"BeliefBounds(lower={self.lower!r}, upper={self.upper!r})"
 
 
-@np.errstate(all="ignore")
-def belief_bounds(model: Any, temperature: float = 1.0, time_limit: float = 5.0) -> BeliefBounds:
+def belief_bounds(
+    model: Any, temperature: float = 1.0, time_limit: float = _SECONDS
+) -> BeliefBounds:
     """Bounds that the beliefs of every fixed point obey. More time can only tighten them.
 
     They are about BP's beliefs. The true marginals may lie outside them.
@@ -50,26 +53,30 @@ def belief_bounds(model: Any, temperature: float = 1.0, time_limit: float = 5.0)
     >>> lower.round(3), upper.round(3)
     (array([0.132, 0.132]), array([0.868, 0.868]))
     """
-    deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
-    betas, model = Betas.at(temperature), as_model(model)
-    require_ieee_arithmetic()
-    sliced = slice_model(model)
-    bounds = np.tile(sliced.alive.astype(np.float64), (2, 1))
-    if len(sliced.variables):
-        folded = fold(Core.of(sliced), betas, keep_trees=True)
-        states = positions(model.wiring.state_starts, sliced.variables)
-        bounds[:, states[sliced.alive[states]]] = _tightest(folded, deadline)
-    return BeliefBounds(model, *bounds)
+    return bound_beliefs(Prepared(as_model(model)), temperature, time_limit)
 
 
-def _tightest(folded: Folded, deadline: Deadline) -> Floats:
-    ranking = reference_states(midpoint(folded), deadline, MOST_FRAMES)
-    narrowing: Narrowing | None = Narrowing(folded, ranking[:1])
-    lower, upper = np.zeros(folded.fields.shape[1]), np.ones(folded.fields.shape[1])
-    while narrowing is not None and np.max(upper - lower) > 1e-6:
-        while narrowing.moving.any() and not deadline.passed():
-            narrowing.advance(deadline)
-        low, high = narrowing.bp.belief_bounds(narrowing.box)
-        lower, upper = np.maximum(lower, low), np.minimum(upper, high)
-        narrowing = None if deadline.passed() else narrowing.stronger(ranking)
-    return np.stack([lower, upper])
+@np.errstate(all="ignore")
+def bound_beliefs(
+    prepared: Prepared, temperature: float, time_limit: float = _SECONDS
+) -> BeliefBounds:
+    deadline = Deadline.after(time_limit)
+    checker = BeliefChecker(prepared, Betas.at(temperature))
+    if len(prepared.restriction.variables):
+        with suppress(OutOfTime), deadline.enforced(GRACE_SECONDS):
+            _tighten(checker, deadline)
+    return BeliefBounds(prepared.model, *checker.bounds)
+
+
+def _tighten(checker: BeliefChecker, deadline: Deadline) -> None:
+    """Finds out how many frames and sweeps are worth while. The checker then repeats those."""
+    problem = midpoint(checker.folded)
+    narrowing = Narrowing(checker.folded, problem, short_run(problem, deadline))
+    while True:
+        own_share = deadline.share(0.45)
+        while narrowing.moving.any() and not own_share.passed():
+            narrowing.advance(own_share)
+        checker.tighten(narrowing.witness())
+        closed = np.ptp(checker.bounds, axis=0).max() <= _CLOSED
+        if closed or narrowing.moving.any() or not narrowing.strengthen():
+            return

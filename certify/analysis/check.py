@@ -1,102 +1,90 @@
-"""Which method runs when."""
+"""`check`: a verdict, with its proof or the reason why there is none."""
 
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+from scipy import sparse
 
-from certify._jit import clock
-from certify.analysis.result import Result, Step
+from certify.analysis.allocation_matrix import allocation_matrix
+from certify.analysis.belief_bounds import BeliefBounds, bound_beliefs
+from certify.analysis.displayed import Displayed
+from certify.analysis.fixed_points import FixedPoint, disagreements, fixed_points
+from certify.analysis.sweep_count import sweep_count
 from certify.formats import as_model
-from certify.model.arrays import Mask, indices
-from certify.model.errors import positive_number
-from certify.proof.certificate import (
-    Betas,
-    Certificate,
-    InvalidCertificate,
-    Part,
-    UnsafeArithmetic,
-    Verdict,
-)
-from certify.proof.checker import Checker, Fact
-from certify.search.budget import Deadline
-from certify.search.schedule import MONOTONE, Stage, schedule
-from certify.search.task import OUT_OF_TIME, Attempt, Task
-from certify.search.tools.convex_programs import DEFAULT_SOLVER, SolverFailure, solver_name
+from certify.model.graph import FactorGraph
+from certify.model.sealing import lazy
+from certify.proof.certificate import Betas, Certificate, UnsafeArithmetic, Verdict
+from certify.proof.checker import Checker
+from certify.proof.reduce.prepared import Prepared
+from certify.proof.time_limit import Deadline
+from certify.search.inquiry import OUT_OF_TIME_WORDS, Inquiry, Outcome, Step, tried
+from certify.search.schedule import schedule
+from certify.search.tools.convex_programs import DEFAULT_SOLVER, solver_name
 
-_TINY_MODEL = 500  # table entries and edges
+_CONTESTED = 6
 
 
-@dataclass
-class Inquiry:
-    """The search for a verdict on one interval of 1/T. It is consistent whenever it is cut off."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Displayed):
+    """A verdict, with its proof or the reason why there is none."""
 
-    checker: Checker
-    betas: Betas
-    solver: str
-    parts: tuple[Part, ...] = ()
-    memory: dict[Any, Any] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
-    attempts: list[Attempt] = field(default_factory=list)
+    model: FactorGraph
+    temperature: float
+    verdict: Verdict
+    method: str | None = None  # the method that decided
+    converges: bool = False  # undamped parallel BP is proved to converge from every positive start
+    certificate: Certificate | None = None
+    margin: float | None = None  # the slack in the deciding condition, where it has one
+    reason: str = ""  # why the verdict is unknown
+    advice: str = ""  # what to try next, when it is
+    culprits: tuple[Hashable, ...] = ()  # the variables that stood in the way, worst first
+    steps: tuple[Step, ...] = ()
+    out_of_time: bool = False  # the verdict is unknown, and the clock cut a search short
+    contested: tuple[Hashable, ...] = ()  # a few variables on which two fixed points differ most
 
-    @np.errstate(all="ignore")
-    def run(self, stages: list[Stage], deadline: Deadline) -> None:
-        core = self.checker.core
-        everything = indices(np.arange(core.component_count))
-        task = Task(core, everything, self.betas, deadline, self.solver, self.memory)
-        for stage in stages:
-            open_ = self.open_components()
-            if not open_.any() or deadline.passed():
-                break
-            several = self._several_known()
-            if stage.completing and not several:
-                continue
-            share = deadline.share(stage.share)
-            self._try(stage, replace(task, deadline=share, several_known=several), open_)
+    @lazy
+    def _prepared(self) -> Prepared:
+        return Prepared(self.model)
 
-    def conclusion(self) -> Certificate | None:
-        if self.open_components().any():
+    @property
+    def evidence(self) -> dict[Hashable, Hashable]:
+        """The evidence that the verdict is about."""
+        return self.model.evidence
+
+    @lazy
+    def allocation(self) -> sparse.csr_array | None:
+        """The matrix A, factors by variables, from `convexity`, `heskes` and `sharp`."""
+        return allocation_matrix(self._prepared, self.method, self.certificate)
+
+    @lazy
+    def fixed_points(self) -> tuple[FixedPoint, ...]:
+        """Two different fixed points if the verdict is `multiple`, and otherwise none."""
+        if self.certificate is None:
+            return ()
+        return fixed_points(self._prepared, self.temperature, self.certificate)
+
+    @lazy
+    def disagreements(self) -> list[tuple[Hashable, float]]:
+        """The variables on which the fixed points differ, by total variation, largest first."""
+        return disagreements(self.model, self.fixed_points)
+
+    @lazy
+    def belief_bounds(self) -> BeliefBounds:
+        """Proved bounds on BP's beliefs over all fixed points, not on the true marginals."""
+        return bound_beliefs(self._prepared, self.temperature)
+
+    def sweeps(self, tolerance: float = 1e-9) -> int | None:
+        """How many undamped parallel sweeps bring every belief within `tolerance`.
+
+        That holds from every positive start. The tolerance bounds the error of each log-ratio,
+        and so of each probability. None where convergence is not proved, or where zeros make the
+        number depend on the start.
+        """
+        if self.certificate is None or not self.converges:
             return None
-        return self.checker.conclude(self.parts, self.betas)
-
-    def open_components(self) -> Mask:
-        """The components that still stand between the accepted parts and a verdict."""
-        checker, parts = self.checker, self.parts
-        if not parts:
-            return np.ones(checker.core.component_count, dtype=np.bool_)
-        if self._several_known():
-            return ~(checker.core.positive | checker.covered(parts, self.betas, *Fact))
-        return ~checker.covered(parts, self.betas, Fact.ONE, Fact.ONE_THAT_ATTRACTS)
-
-    def _several_known(self) -> bool:
-        return bool(self.parts and self.checker.covered(self.parts, self.betas, Fact.SEVERAL).any())
-
-    def _try(self, stage: Stage, task: Task, open_: Mask) -> None:
-        began = clock()
-        self.steps.append(Step(stage.method, "failed", OUT_OF_TIME, task.deadline.remaining))
-        admitted = open_ & stage.scope.admits(task.core)
-        outcome, reason = "skipped", f"the model needs {stage.scope.requirement}"
-        if admitted.any():
-            attempt = self._attempt(stage, task.select(admitted))
-            self.attempts.append(attempt)
-            left = self.open_components()
-            outcome = "decided" if not left.any() else "partial" if attempt.parts else "failed"
-            if not left.any() or (left & admitted).any():
-                reason = attempt.reason if left.any() else ""
-        self.steps[-1] = Step(stage.method, outcome, reason, clock() - began)
-
-    def _attempt(self, stage: Stage, task: Task) -> Attempt:
-        try:
-            attempt = stage.search(task)
-            for part in attempt.parts:
-                self.checker.accept(part)
-                self.parts += (part,)
-        except SolverFailure as failure:
-            return Attempt(reason=str(failure))
-        except InvalidCertificate as rejection:
-            return Attempt(reason=f"the checker rejected what the search found: {rejection}")
-        return attempt
+        return sweep_count(self._prepared, self.temperature, self.certificate, tolerance)
 
 
 def check(
@@ -118,28 +106,80 @@ def check(
     ('unique', 'spectral', True)
     """
     stages, betas, solver = schedule(method), Betas.at(temperature), solver_name(solver)
-    deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
-    model = as_model(model)
+    deadline, model, temperature = Deadline.after(time_limit), as_model(model), float(temperature)
     try:
-        checker = Checker(model)
+        inquiry = Inquiry(Checker(model), betas, solver)
     except UnsafeArithmetic as fault:
-        return Result(
-            model, float(temperature), Verdict.UNKNOWN, None, False, None, reason=str(fault)
-        )
-    inquiry = Inquiry(checker, betas, solver)
-    # On a tiny model the monotone methods take less time than starting a thread to guard them.
-    tiny = len(checker.core.lower) + checker.core.wiring.edge_count <= _TINY_MODEL
-    brief = list(takewhile(lambda stage: tiny and stage.method in MONOTONE, stages))
-    guarded = stages[len(brief) :]
-    if brief:
-        inquiry.run(brief, deadline)
-    if guarded and inquiry.open_components().any():
-        deadline.run(lambda: inquiry.run(guarded, deadline))
-    parts, steps = inquiry.parts, tuple(inquiry.steps)
+        return Result(model, temperature, Verdict.UNKNOWN, reason=str(fault))
+    inquiry.run(stages, deadline)
     widest = Betas(
-        max((part.betas.low for part in parts), default=0.0),
-        min((part.betas.high for part in parts), default=np.inf),
+        max((part.betas.low for part in inquiry.parts), default=0.0),
+        min((part.betas.high for part in inquiry.parts), default=math.inf),
     )
-    certificate = checker.conclude(parts, widest if widest.covers(betas) else betas)
-    attempts = tuple(inquiry.attempts)
-    return Result.of(checker.model, method, float(temperature), certificate, steps, attempts)
+    certificate = inquiry.checker.conclude(inquiry.parts, widest if widest.covers(betas) else betas)
+    if certificate is None:
+        return _undecided(inquiry, method, temperature)
+    return _decided(inquiry, method, temperature, certificate)
+
+
+def _decided(inquiry: Inquiry, method: str, temperature: float, certificate: Certificate) -> Result:
+    model, claim = inquiry.checker.model, certificate.claim
+    if method == "auto" and claim.verdict == Verdict.MULTIPLE:
+        method = "multiple"
+    elif method == "auto":
+        method = inquiry.steps[-1].method if inquiry.steps else "convexity"
+    proving = [attempt for attempt in inquiry.attempts if attempt.parts]
+    margin = min((attempt.margin or 0 for attempt in proving), default=0)
+    several = [attempt for attempt in proving if attempt.parts[-1].kind == "multiple"]
+    contested = several[0].culprits[:_CONTESTED].tolist() if several else []
+    return Result(
+        model,
+        temperature,
+        claim.verdict,
+        method=method,
+        converges=claim.converges,
+        certificate=certificate,
+        margin=margin if margin > 0 else None,
+        steps=_by_method(inquiry.steps),
+        contested=tuple(model.variables[number] for number in contested),
+    )
+
+
+def _undecided(inquiry: Inquiry, method: str, temperature: float) -> Result:
+    model, steps = inquiry.checker.model, _by_method(inquiry.steps)
+    reasons = [f"{step.method}: {step.reason}" for step in tried(steps)]
+    late = any(step.outcome == Outcome.OUT_OF_TIME for step in steps)
+    if inquiry.cut_short and not late:
+        reasons, late = [*reasons, OUT_OF_TIME_WORDS], True
+    blamed = [attempt.culprits for attempt in inquiry.attempts if len(attempt.culprits)]
+    return Result(
+        model,
+        temperature,
+        Verdict.UNKNOWN,
+        reason="; ".join(reasons),
+        advice=_advice(method, late),
+        culprits=tuple(model.variables[n] for n in blamed[-1].tolist()) if blamed else (),
+        steps=steps,
+        out_of_time=late,
+    )
+
+
+def _by_method(turns: list[Step]) -> tuple[Step, ...]:
+    """One step per method, with its last outcome and its whole time; the deciding one last."""
+    steps: dict[str, Step] = {}
+    for turn in turns:
+        earlier = steps.get(turn.method)
+        if earlier is None:
+            steps[turn.method] = turn
+        elif turn.outcome != Outcome.SKIPPED:
+            if turn.outcome == Outcome.DECIDED:
+                del steps[turn.method]
+            steps[turn.method] = turn._replace(seconds=turn.seconds + earlier.seconds)
+    return tuple(steps.values())
+
+
+def _advice(method: str, out_of_time: bool) -> str:
+    if method != "auto":
+        return "One method alone settles only some models. Try the method auto."
+    advice = "Ask for the critical temperature, or for bounds on the beliefs of all fixed points."
+    return f"Raise the time limit. {advice}" if out_of_time else advice

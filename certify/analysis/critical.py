@@ -1,201 +1,80 @@
-"""The bracket around the critical temperature."""
+"""`critical_temperature`: the bracket around the temperature at which uniqueness ends."""
 
 import math
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from certify._jit import clock
-from certify.analysis.bracket import Bracket
-from certify.analysis.check import Inquiry
+from certify.analysis.allocation_matrix import allocation_matrix
+from certify.analysis.displayed import Displayed
+from certify.analysis.strengths import factor_omegas
 from certify.formats import as_model
 from certify.model.errors import ModelError, positive_number
-from certify.proof.certificate import Betas, Certificate, Part, Verdict
+from certify.model.graph import FactorGraph
+from certify.model.sealing import lazy
+from certify.proof.certificate import Betas, Certificate
 from certify.proof.checker import Checker
-from certify.search.budget import Deadline
-from certify.search.schedule import (
-    BRIEF_HUNT,
-    MONOTONE,
-    ON_INTERVALS,
-    SCHEDULES,
-    Stage,
-    schedule,
-)
-from certify.search.task import OUT_OF_TIME
+from certify.proof.reduce.prepared import Prepared
+from certify.proof.time_limit import Deadline, OutOfTime
+from certify.search.bracketing import MONOTONE_TOLERANCE, Bracketing
+from certify.search.budget import GRACE_SECONDS
+from certify.search.inquiry import OUT_OF_TIME_WORDS
+from certify.search.method import method_named
 from certify.search.tools.convex_programs import DEFAULT_SOLVER, solver_name
 
-_MONOTONE_TOLERANCE, _BRACKET_TOLERANCE = 5e-7, 5e-5
-_BRACKET_SECONDS = 60.0
-_LEAST_BETA, _GREATEST_BETA = 1e-140, 1e140
-# Methods that are not monotone go down to the typical temperature divided by this.
-_COLDEST = 100.0
-# The ratio between the temperatures at which multiplicity is looked for.
-_STRIDE = 1.15
-# A step is short if it would take this many to get anywhere, and a march allows so many of them.
-_CRAWL, _SHORT_STEPS = 100, 30
+_BRACKET_TOLERANCE, _BRACKET_SECONDS = 5e-5, 60.0
+# Each stage takes a share of what is left, so a search that time has ended leaves up to this much.
+_LAST_SHARE = 0.15
 
 
-@dataclass
-class _Search:
-    """The two ends of the bracket so far. It is consistent whenever it is cut off."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Bracket(Displayed):
+    """`multiple_at` ≤ T* ≤ `unique_above`, where above T* the fixed point is always unique."""
 
-    checker: Checker
-    solver: str
-    tolerance: float
-    unique: Certificate | None = None
-    multiple: Certificate | None = None
-    reason: str = OUT_OF_TIME
-    parts: tuple[Part, ...] = ()
-    memory: dict[Any, Any] = field(default_factory=dict)
+    model: FactorGraph
+    method: str
+    unique_above: float  # unique here and at every higher temperature; inf if nothing is proved
+    multiple_at: float | None  # several fixed points here; None if none were found
+    unique_certificate: Certificate | None
+    multiple_certificate: Certificate | None
+    reason: str  # what stopped the search
+    out_of_time: bool = False  # more time may narrow the bracket
+
+    @lazy
+    def _prepared(self) -> Prepared:
+        return Prepared(self.model)
 
     @property
-    def reach(self) -> float:
-        """Uniqueness is proved for every β up to this one."""
-        return 0.0 if self.unique is None else self.unique.claim.betas.high
+    def certificates(self) -> tuple[Certificate, ...]:
+        """The proofs that exist: that of `unique_above`, then that of `multiple_at`."""
+        both = (self.unique_certificate, self.multiple_certificate)
+        return tuple(certificate for certificate in both if certificate is not None)
 
-    @property
-    def ceiling(self) -> float:
-        """Multiplicity is proved at this β."""
-        return math.inf if self.multiple is None else self.multiple.claim.betas.high
+    @lazy
+    def allocation(self) -> sparse.csr_array | None:
+        """The matrix A at `unique_above`, from `convexity`, `heskes` and `sharp`."""
+        return allocation_matrix(self._prepared, self.method, self.unique_certificate)
 
-    @property
-    def finished(self) -> bool:
-        return self.ceiling <= self.reach * (1 + self.tolerance)
+    def alpha(self, temperature: float | None = None) -> float | None:
+        """The α of Heskes's Section 8.3 at `unique_above`, or at another temperature.
 
-    def typical_beta(self) -> float:
-        """Where the strengths at the most heavily coupled variable add up to a few units."""
-        core = self.checker.core
-        omega = core.omega[core.edge_table]
-        load = np.bincount(core.edge_variable, np.where(omega < np.inf, omega, 0)).max(initial=0)
-        return float(np.clip(8 / load, _LEAST_BETA, _GREATEST_BETA)) if load > 0 else 1.0
-
-    def extend(self, betas: Betas, stages: list[Stage], deadline: Deadline) -> Inquiry:
-        """Tries to prove uniqueness on an interval that joins what is proved already."""
-        inquiry = Inquiry(self.checker, betas, self.solver, self.parts, self.memory)
-        inquiry.run(stages, deadline)
-        certificate = inquiry.conclusion()
-        if certificate is None:
-            tried = [step for step in inquiry.steps if step.outcome != "skipped"] or inquiry.steps
-            self.reason = tried[-1].reason if tried else OUT_OF_TIME
-            if betas.low == 0:
-                self.parts = (
-                    tuple(part for part in inquiry.parts if part.kind in MONOTONE) or self.parts
-                )
-        elif certificate.claim.verdict == Verdict.UNIQUE:
-            # A proof from β = 0 makes the earlier, shorter ones needless.
-            needed = betas.high if betas.low == 0 else 0.0
-            self.parts = tuple(part for part in inquiry.parts if part.betas.high >= needed)
-            furthest = min((part.betas.high for part in self.parts), default=math.inf)
-            self.unique = self.checker.conclude(self.parts, Betas(0.0, max(furthest, betas.high)))
-        return inquiry
-
-    def threshold(self, stages: list[Stage], deadline: Deadline, tolerance: float) -> None:
-        """Finds where a monotone method stops.
-
-        Each failure yields a β from which on the method is bound to fail, and the next try is
-        just below it. That is Newton's method from above; bisection is the safeguard.
+        None unless the model is binary and pairwise, with couplings of one size.
         """
-        beta = self.reach * (1 + tolerance) if self.reach else self.typical_beta()
-        ceiling, stride, failures = math.inf, 2.0, 0
-        while ceiling > self.reach * (1 + tolerance):
-            inquiry = self.extend(Betas(0.0, beta), stages, deadline)
-            if deadline.passed():
-                return
-            if (open_ := inquiry.open_components()).any():
-                if (open_ & ~stages[-1].scope.admits(self.checker.core)).any():
-                    return
-                limit = inquiry.attempts[-1].limit()
-                ceiling, failures = min(beta, limit), failures + 1
-                if 0 < limit < math.inf and (failures < 12 or failures % 2):
-                    beta = ceiling / (1 + tolerance / 2)
-                    continue
-            if ceiling <= _LEAST_BETA or (ceiling == math.inf and beta >= _GREATEST_BETA):
-                if self.reach:
-                    self.extend(Betas(0.0, math.inf), stages, deadline)
-                return
-            if ceiling == math.inf:
-                beta = min(beta * stride, _GREATEST_BETA)
-            elif self.reach == 0:
-                beta = max(ceiling / stride, _LEAST_BETA)
-            else:
-                beta = math.sqrt(self.reach * ceiling)
-            stride = min(stride * stride, 1e40)
-
-    def march(self, stages: list[Stage], deadline: Deadline) -> None:
-        """Adds interval after interval, wider after a success and narrower after a failure."""
-        typical = self.typical_beta()
-        step, growth, short_steps = (self.reach or typical) / 8, 2.0, 0
-        while not (self.finished or deadline.passed()):
-            reached, gap = self.reach, self.ceiling - self.reach
-            if reached > _COLDEST * typical:
-                self.reason = "the search goes no colder"
-                return
-            step = min(step, gap / 2)
-            # Short steps are worth more patience towards a known end.
-            ahead = min(gap, reached / 50) if gap < math.inf else reached / 2
-            short_steps += step < ahead / _CRAWL
-            least = reached * self.tolerance / (64 if gap < math.inf else 2)
-            if step < (least or typical / 1000) or short_steps > _SHORT_STEPS:
-                return
-            self.extend(Betas(reached, reached + step), stages, deadline.share(0.1))
-            # A failure costs more than a success, so after one the steps grow warily.
-            growth = min(growth**1.5, 2) if self.reach > reached else 1.03
-            step *= growth if self.reach > reached else 0.5
-
-    def probe(self, beta: float, stages: list[Stage], deadline: Deadline) -> bool:
-        """Tries to prove multiplicity at the temperature 1/β."""
-        inquiry = Inquiry(self.checker, Betas.at(1 / beta), self.solver, memory=self.memory)
-        inquiry.run(stages, deadline)
-        certificate = inquiry.conclusion()
-        if certificate is None or certificate.claim.verdict != Verdict.MULTIPLE:
-            return False
-        self.multiple = certificate
-        return True
-
-    def hunt(self, beta: float, missed: float, deadline: Deadline) -> None:
-        """Looks for multiplicity from `beta` towards lower temperatures, then bisects."""
-        start, last = beta, _COLDEST * self.typical_beta()
-        while beta < min(self.ceiling, last) and not deadline.passed():
-            if self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
-                break
-            missed, beta = beta, beta * (_STRIDE if beta < 8 * start else _STRIDE**3)
-        while missed * (1 + self.tolerance / 2.1) < self.ceiling < math.inf and not self.finished:
-            beta = math.sqrt(missed * self.ceiling)
-            if deadline.passed():
-                return
-            if not self.probe(beta, BRIEF_HUNT, deadline.share(0.4)):
-                missed = beta
-
-    def run(self, method: str, deadline: Deadline) -> None:
-        core = self.checker.core
-        if method in MONOTONE:
-            self.threshold(SCHEDULES[method], deadline, self.tolerance)
-        elif not core.component_count:
-            self.extend(Betas(0.0, math.inf), [], deadline)
-        elif method == "multiple":
-            self.hunt(self.typical_beta() / 2, self.typical_beta() / 2, deadline)
-            self.reason = "this method proves no uniqueness"
-        elif method != "auto":
-            self.march([stage for stage in ON_INTERVALS if stage.method == method], deadline)
-        else:
-            fine = min(self.tolerance, _MONOTONE_TOLERANCE)
-            self.threshold(SCHEDULES["spectral"], deadline.share(0.5), fine)
-            if core.positive.all() and not core.pairwise.all() and self.reach < math.inf:
-                self.threshold(SCHEDULES["sharp"], deadline.share(0.1), fine)
-            if self.reach == math.inf:
-                return
-            start = self.reach or self.typical_beta() / 4
-            # Without fields, a ferromagnet's bracket closes at the first probe.
-            if not self.probe(start * (1 + self.tolerance / 2), BRIEF_HUNT, deadline.share(0.5)):
-                self.hunt(start * _STRIDE, start, deadline.share(0.25))
-            for stages in (ON_INTERVALS[:-1], ON_INTERVALS):
-                before = self.reach
-                self.march(stages, deadline.share(0.7))
-                if self.reach > before and self.ceiling > self.reach * _STRIDE**0.5:
-                    self.hunt(self.reach * _STRIDE**0.1, self.reach, deadline.share(0.3))
+        temperature = self.unique_above if temperature is None else temperature
+        wiring = self.model.wiring
+        if np.any(wiring.cardinalities != 2) or np.any(wiring.arities > 2):
+            return None
+        omega = factor_omegas(self._prepared)
+        omega = omega[omega > 0]
+        if not len(omega) or not omega.max() <= (1 + 1e-9) * omega.min() < math.inf:
+            return None
+        return 1 / (1 + math.exp(-omega.mean() / 2 / temperature)) if temperature else 1.0
 
 
+@np.errstate(all="ignore")
 def critical_temperature(
     model: Any,
     method: str = "auto",
@@ -214,16 +93,37 @@ def critical_temperature(
     >>> round(bracket.multiple_at, 3), round(bracket.unique_above, 3)
     (2.885, 2.885)
     """
-    schedule(method)
+    record = method_named(method)
+    monotone = record is not None and record.monotone
     if tolerance is None:
-        tolerance = _MONOTONE_TOLERANCE if method in MONOTONE else _BRACKET_TOLERANCE
+        tolerance = MONOTONE_TOLERANCE if monotone else _BRACKET_TOLERANCE
     if not 1e-9 <= positive_number("the tolerance", tolerance) <= 1:
         raise ModelError(f"the tolerance must lie in [1e-9, 1], not {tolerance!r}")
     if time_limit is None:
-        time_limit = math.inf if method in MONOTONE else _BRACKET_SECONDS
-    deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
-    search = _Search(Checker(as_model(model)), solver_name(solver), tolerance)
-    deadline.run(lambda: search.run(method, deadline))
-    late = deadline.end - clock() < 0.15 * time_limit
-    reason = "" if search.finished else OUT_OF_TIME if late else search.reason
-    return Bracket.of(search.checker.model, method, search.unique, search.multiple, reason)
+        time_limit = math.inf if monotone else _BRACKET_SECONDS
+    deadline = Deadline.after(time_limit)
+    search = Bracketing(Checker(as_model(model)), solver_name(solver), tolerance)
+    with suppress(OutOfTime), deadline.enforced(GRACE_SECONDS):
+        search.run(method, deadline)
+    unique, multiple = search.unique, search.multiple
+    above = math.inf if unique is None else _coldest(unique.claim.betas)
+    settled = search.finished or above == 0
+    late = not settled and (search.out_of_time or deadline.remaining < _LAST_SHARE * time_limit)
+    return Bracket(
+        search.checker.model,
+        method,
+        unique_above=above,
+        multiple_at=None if multiple is None else _coldest(multiple.claim.betas),
+        unique_certificate=unique,
+        multiple_certificate=multiple,
+        reason="" if settled else OUT_OF_TIME_WORDS if late else search.reason,
+        out_of_time=late,
+    )
+
+
+def _coldest(betas: Betas) -> float:
+    """The lowest float temperature whose reciprocal is at most `betas.high`."""
+    temperature = math.nextafter(1 / betas.high, 0)
+    while temperature and Betas.at(temperature).high > betas.high:
+        temperature = math.nextafter(temperature, math.inf)
+    return temperature

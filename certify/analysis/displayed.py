@@ -1,25 +1,25 @@
-"""How results read in a terminal, a REPL and a notebook."""
+"""How a result prints itself. This is the only import that points up the layers."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from certify.report.summary import Summary
+if TYPE_CHECKING:
+    from certify.report.summary import Summary
 
 
 class Displayed:
-    """Gives a result type its printed forms."""
+    """Gives a result type its printed forms. The wording is in `report/`."""
 
-    def summary(self: Any) -> Summary:
-        """The answer in one sentence, then the facts behind it."""
-        from certify.report.brackets import bracket_summary
-        from certify.report.verdicts import verdict_summary
+    def summary(self, thorough: bool = True) -> "Summary":
+        """The answer in one sentence, then the facts behind it.
 
-        # By name, because these two classes are defined above this layer. Others override this.
-        wording: dict[str, Any] = {"Result": verdict_summary, "Bracket": bracket_summary}
-        summary: Summary = wording[type(self).__name__](self)
-        return summary
+        A thorough one computes further facts, such as the fixed points' beliefs. `repr` does not.
+        """
+        from certify.report.results import summarise
+
+        return summarise(self, thorough)
 
     def __repr__(self) -> str:
-        return repr(self.summary())
+        return repr(self.summary(thorough=False))
 
     def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+        return self.summary(thorough=False)._repr_html_()

@@ -16,9 +16,8 @@ from certify.model.graph import FactorGraph
 from certify.proof.certificate import Betas, Certificate, Part
 from certify.proof.kinds.existence import read_box
 from certify.proof.reduce.folding import fold
-from certify.proof.reduce.slicing import slice_model
-from certify.proof.reduce.two_core import Core
-from certify.search.budget import Deadline
+from certify.proof.reduce.prepared import Prepared
+from certify.proof.time_limit import Deadline
 from certify.search.tools.existence_boxes import messages_of
 
 _SECONDS = 3.0
@@ -37,34 +36,35 @@ class FixedPoint:
 
 @np.errstate(all="ignore")
 def fixed_points(
-    model: FactorGraph, temperature: float, certificate: Certificate
+    prepared: Prepared, temperature: float, certificate: Certificate
 ) -> tuple[FixedPoint, ...]:
     """The two fixed points. They agree outside the component that is proved multiple."""
     parts = [part for part in certificate.parts if part.kind == "multiple"]
     if not parts:
         return ()
-    whole, stop = Simplified(model, temperature), Deadline.after(_SECONDS).passed
-    problem = whole.problem
+    whole, deadline = Simplified(prepared, temperature), Deadline.after(_SECONDS)
+    problem, stop = whole.problem, deadline.passed
     # Other components, and pendant trees on their way in, are the same for both fixed points.
     rest = propagate(problem, schedule="sequential", step=0.6, max_sweeps=200, stop=stop).messages
     rest = _through_trees(problem, rest)
     for part in certificate.parts:
         if part.kind == "fixed-point":
-            held, (centre,) = _box_centres(model, temperature, part)
+            held, (centre,) = _box_centres(prepared, temperature, part)
             rest[held] = centre
-    held, centres = _box_centres(model, temperature, parts[0])
+    held, centres = _box_centres(prepared, temperature, parts[0])
     points = []
     for centre in centres:
         messages = rest.copy()
         messages[held] = centre
         messages = _through_trees(problem, messages)
         messages[held] = centre
-        run = newton(problem, messages, tolerance=_SETTLED, stop=stop)
+        with deadline.enforced():
+            run = newton(problem, messages, tolerance=_SETTLED, stop=stop)
         if run.converged:
             messages = run.messages
         probabilities = whole.probabilities(node_beliefs(problem, messages))
         energy = -whole.log_constant - log_partition(problem, messages)
-        marginals = Marginals(model, probabilities)
+        marginals = Marginals(prepared.model, probabilities)
         points.append(FixedPoint(marginals, probabilities, energy, run.converged))
     return tuple(points)
 
@@ -86,11 +86,10 @@ def _through_trees(problem: Problem, messages: Floats) -> Floats:
 
 
 def _box_centres(
-    model: FactorGraph, temperature: float, part: Part
+    prepared: Prepared, temperature: float, part: Part
 ) -> tuple[Indices, list[Floats]]:
     """Where the component's loop messages lie among all messages, and the boxes' centres."""
-    sliced = slice_model(model)
-    core, wiring = Core.of(sliced), sliced.wiring
+    core, wiring = prepared.core, prepared.restriction.wiring
     core = core.select(core.listed(part.components))
     axes = core.edges - core.wiring.scope_starts[core.edge_factor]
     edges = wiring.scope_starts[core.factors[core.edge_factor]] + axes

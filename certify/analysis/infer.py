@@ -8,19 +8,18 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certify._jit import clock
 from certify.formats import as_model
 from certify.inference.beliefs import Beliefs
 from certify.inference.exact import Exact, eliminate, out_of_time
 from certify.inference.messages import messages_towards, random_messages
-from certify.inference.options import whole_number
 from certify.inference.outcome import Run, Status, Stop
 from certify.inference.plan import Plan
 from certify.inference.propagation import Schedule, propagate
 from certify.inference.simplified import Simplified
 from certify.model.arrays import Floats
-from certify.model.errors import ModelError, positive_number
+from certify.model.errors import ModelError, positive_number, whole_number
 from certify.model.validation import real_array
+from certify.proof.time_limit import Deadline
 
 Algorithm = Literal["auto", "bp", "double-loop", "exact"]
 
@@ -68,11 +67,8 @@ def infer(
         start=start is not None,
         seed=seed is not None,
     )
-    deadline = clock() + positive_number("the time limit", time_limit, finite=False)
-
-    def stop() -> bool:
-        return clock() > deadline
-
+    deadline = Deadline.after(time_limit)
+    stop = deadline.passed
     simplified = Simplified(as_model(model), temperature, stop)
     temperature = float(temperature)
     if algorithm == "exact":
@@ -80,7 +76,8 @@ def infer(
 
     first = _start(simplified, start, seed)
     plan = Plan(simplified, max_sweeps, tolerance, stop)
-    name, run = plan.solve(algorithm, first, schedule, step)
+    with deadline.enforced():
+        name, run = plan.solve(algorithm, first, schedule, step)
     return Beliefs(name, temperature, simplified, run, tuple(plan.attempts))
 
 

@@ -12,10 +12,7 @@ from certify.analysis.check import check
 from certify.analysis.displayed import Displayed
 from certify.analysis.scan import axis
 from certify.proof.certificate import Verdict
-from certify.report.summary import Summary, Table
 from certify.search.tools.convex_programs import DEFAULT_SOLVER
-
-_SIGNS = {Verdict.UNIQUE: ".", Verdict.MULTIPLE: "#", Verdict.UNKNOWN: "?"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,18 +22,6 @@ class PhaseDiagram(Displayed):
     couplings: list[float]
     fields: list[float]
     verdicts: list[list[Verdict]]
-
-    def summary(self) -> Summary:
-        flat = [verdict for row in self.verdicts for verdict in row]
-        counts = ", ".join(f"{verdict} at {flat.count(verdict):,}" for verdict in Verdict)
-        key = ", ".join(f"{sign} {verdict}" for verdict, sign in _SIGNS.items())
-        header = ["Field", f"Coupling {self.couplings[0]:g} to {self.couplings[-1]:g}"]
-        rows = [
-            [f"{field:.4g}", " ".join(_SIGNS[verdict] for verdict in row)]
-            for field, row in zip(self.fields, self.verdicts, strict=True)
-        ]
-        table = Table(f"Verdicts ({key})", header, rows[::-1])
-        return Summary(f"Of {len(flat):,} points, BP's fixed point is {counts}.", tables=[table])
 
 
 def phase_diagram(

@@ -11,18 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from certify.analysis.batch import require_options, run_all
-from certify.analysis.check import check
+from certify.analysis.check import Result, check
 from certify.analysis.critical import critical_temperature
 from certify.analysis.displayed import Displayed
-from certify.analysis.result import Result
 from certify.formats import as_model
-from certify.inference.options import whole_number
-from certify.model.errors import ModelError, positive_number
+from certify.model.errors import ModelError, positive_number, whole_number
 from certify.model.graph import FactorGraph
 from certify.model.validation import real_array
 from certify.proof.certificate import Verdict
-from certify.report.summary import Summary, Table
-from certify.report.words import counted, model_lines, rounded_up
 from certify.search.tools.convex_programs import DEFAULT_SOLVER
 
 # The default range spans this factor, and ends a little above the spectral threshold.
@@ -63,29 +59,6 @@ class Scan(Displayed):
         """The fixed point is unique at some temperature, and not at a higher one."""
         decided = [verdict for verdict in self.verdicts if verdict != Verdict.UNKNOWN]
         return (Verdict.UNIQUE, Verdict.MULTIPLE) in pairwise(decided)
-
-    def summary(self) -> Summary:
-        spans = (
-            f"{verdict} at T = {low:g}" + f" to {high:g}" * (high > low)
-            for verdict, low, high in self.phases
-        )
-        summary = Summary(f"At the temperatures tried, BP's fixed point is {', '.join(spans)}.")
-        summary.add("Model", *model_lines(self.model))
-        tried = counted(len(self.results), "temperature")
-        summary.add("Tried", f"{tried}; nothing is claimed between them")
-        proofs = [(r.temperature, r.certificate.claim) for r in self.results if r.certificate]
-        if lasting := [t for t, claim in proofs if claim.betas.low == 0]:
-            summary.add(
-                "Above", f"the proof at T = {rounded_up(lasting[0], 6)} holds at every higher one"
-            )
-        if self.reentrant:
-            summary.add("Re-entrant", "heating this model can give it more fixed points")
-        rows = [
-            [f"{r.temperature:g}", r.verdict, r.method or "", "proved" * r.converges]
-            for r in self.results
-        ]
-        summary.tables.append(Table("Verdicts", ["T", "Verdict", "Method", "Convergence"], rows))
-        return summary
 
 
 def scan(

@@ -7,12 +7,12 @@ import numpy as np
 from certify.formats import as_model
 from certify.model.arrays import Floats
 from certify.proof.certificate import Betas
-from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.prepared import Prepared
 from certify.proof.reduce.strengths import omega_bounds
 
 
 class Strengths(NamedTuple):
-    """ω and σ = 1 − exp(−ω) of Heskes's equation (21), one entry a factor."""
+    """ω and σ = 1 − exp(−ω) of Heskes's equation (21), one entry per factor."""
 
     omega: Floats
     sigma: Floats
@@ -28,9 +28,13 @@ def strengths(model: Any, temperature: float = 1.0) -> Strengths:
     >>> certify.strengths(certify.ising([[0, 0.5], [0.5, 0]])).omega.round(12)
     array([2.])
     """
-    beta = Betas.at(temperature).high
-    sliced = slice_model(as_model(model))
-    wiring = sliced.wiring
-    coupling = (wiring.arities[wiring.table_user] > 1) & ~sliced.constant
-    omega = beta * omega_bounds(wiring, sliced.lower, sliced.upper, coupling)[wiring.table_of]
+    omega = Betas.at(temperature).high * factor_omegas(Prepared(as_model(model)))
     return Strengths(omega, -np.expm1(-omega))
+
+
+@np.errstate(all="ignore")
+def factor_omegas(prepared: Prepared) -> Floats:
+    """ω at T = 1, for each factor."""
+    sliced, wiring = prepared.sliced, prepared.sliced.wiring
+    coupling = (wiring.arities[wiring.table_user] > 1) & ~sliced.constant
+    return omega_bounds(wiring, sliced.lower, sliced.upper, coupling)[wiring.table_of]

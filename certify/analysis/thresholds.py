@@ -1,23 +1,19 @@
 """Each condition's own threshold in temperature, side by side."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from certify._jit import clock
-from certify.analysis.bracket import Bracket
-from certify.analysis.critical import critical_temperature
+from certify.analysis.critical import Bracket, critical_temperature
 from certify.analysis.displayed import Displayed
 from certify.formats import as_model
 from certify.model.errors import ModelError
-from certify.report.summary import Summary, Table
-from certify.report.words import rounded_up
-from certify.search.schedule import MONOTONE
-from certify.search.task import OUT_OF_TIME
+from certify.search.method import REGISTRY
 from certify.search.tools.convex_programs import DEFAULT_SOLVER
 
-CONDITIONS = (*MONOTONE, "enclosure", "signed")
+# The sufficient conditions. Methods that also find several fixed points are left out.
+CONDITIONS = tuple(method.name for method in REGISTRY if not method.finds_several)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,24 +23,6 @@ class Thresholds(Displayed):
     brackets: dict[str, Bracket]
     seconds: dict[str, float]
     unfinished: frozenset[str]
-
-    def summary(self) -> Summary:
-        best = min(self.brackets.values(), key=lambda bracket: bracket.unique_above)
-        reach = f"{best.method} reaches furthest: unique above T = {rounded_up(best.unique_above)}."
-        proved = best.unique_above < math.inf
-        return Summary(reach if proved else "No method proves uniqueness.", tables=[self.table()])
-
-    def table(self) -> Table:
-        rows = [
-            [
-                method,
-                rounded_up(bracket.unique_above),
-                f"{self.seconds[method]:.3f} s",
-                OUT_OF_TIME if method in self.unfinished else bracket.reason,
-            ]
-            for method, bracket in self.brackets.items()
-        ]
-        return Table("Each method alone", ["Method", "Unique above", "Time", "Limit"], rows)
 
 
 def thresholds(
@@ -70,5 +48,5 @@ def thresholds(
         brackets[method] = critical_temperature(model, method, time_limit=time_limit, solver=solver)
         seconds[method] = clock() - began
         progress()
-    late = (m for m in brackets if seconds[m] >= time_limit or OUT_OF_TIME in brackets[m].reason)
+    late = (method for method, bracket in brackets.items() if bracket.out_of_time)
     return Thresholds(brackets, seconds, frozenset(late))

@@ -1,13 +1,14 @@
-"""Ising and Potts models from coupling matrices and lattices."""
+"""Ising and Potts models from coupling matrices."""
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from certify.model import limits
 from certify.model.arrays import Floats, Indices, indices, owners, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
@@ -48,47 +49,16 @@ def potts(
 ) -> FactorGraph:
     """p(x) ∝ exp(Σ_{i<j} J_ij [x_i = x_j] + Σ h_i(x_i)), with h of shape (n, states).
 
-    >>> potts(0.4 * lattice(2, 2), states=3)
-    FactorGraph(4 variables, 4 factors)
+    >>> potts([[0, 0.4], [0.4, 0]], states=3)
+    FactorGraph(2 variables, 1 factor)
     """
     if not isinstance(states, Integral) or states < 1:
         raise ModelError(f"the number of states must be a positive integer, not {states!r}")
     count, pairs, couplings = _edges(J)
+    limits.require_at_most(limits.MAX_STATES, count * int(states), "states")
+    tables = max(len(np.unique(couplings)), 1)
+    limits.require_at_most(limits.MAX_ENTRIES, tables * int(states) ** 2, "table entries")
     return _pairwise(pairs, couplings, np.eye(states), _fields(h, (count, states)), names)
-
-
-def lattice(rows: int, columns: int | None = None, *, periodic: bool = False) -> sparse.csr_array:
-    """The adjacency matrix of a square lattice, numbered row by row.
-
-    A periodic side shorter than 3 does not wrap, since its ends are neighbours already.
-    """
-    columns = rows if columns is None else columns
-    if not all(isinstance(side, Integral) and side > 0 for side in (rows, columns)):
-        raise ModelError(f"a lattice needs positive whole sides, not {rows!r} and {columns!r}")
-
-    def line(length: int) -> sparse.csr_array:
-        forward = sparse.eye_array(length, k=1, format="csr")
-        if periodic and length > 2:
-            forward = forward + sparse.eye_array(length, k=length - 1)
-        return forward + forward.T
-
-    return sparse.csr_array(sparse.kronsum(line(columns), line(rows), format="csr"))
-
-
-def grid(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
-    """The Ising model with coupling J on an open square lattice."""
-    return ising(_number(J) * lattice(rows, columns), h)
-
-
-def torus(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
-    """The Ising model with coupling J on a periodic square lattice."""
-    return ising(_number(J) * lattice(rows, columns, periodic=True), h)
-
-
-def _number(J: float) -> float:
-    if not isinstance(J, Real):
-        raise ModelError(f"J must be a number, not {J!r}")
-    return float(real_array(J, "J"))
 
 
 def _edges(J: Any) -> tuple[int, Indices, Floats]:
@@ -96,6 +66,7 @@ def _edges(J: Any) -> tuple[int, Indices, Floats]:
         J = real_array(J, "J")
     if J.ndim != 2 or J.shape[0] != J.shape[1] or J.dtype.kind == "c":
         raise ModelError(f"J must be a real square matrix, but has shape {J.shape}")
+    limits.require_at_most(limits.MAX_VARIABLES, J.shape[0], "variables")
     if sparse.issparse(J):
         J = sparse.csr_array(J)
         if J.dtype != np.float64:
@@ -140,6 +111,8 @@ def _pairwise(
     table_of = np.arange(len(couplings), dtype=np.int32)
     if states > 2 or (couplings == couplings[:1]).all():
         couplings, table_of = np.unique(couplings, return_inverse=True)  # type: ignore[assignment]
+    entry_count = len(couplings) * pattern.size + len(fielded) * states
+    limits.require_at_most(limits.MAX_ENTRIES, entry_count, "table entries")
     table_starts = starts(np.repeat([states**2, states], [len(couplings), len(fielded)]))
     entries = np.empty(table_starts[-1])
     split = len(couplings) * pattern.size

@@ -17,7 +17,7 @@ from certify.model.errors import ModelError
 from certify.report.words import plain
 
 if TYPE_CHECKING:
-    from certify.analysis.result import Result
+    from certify.analysis.check import Result
     from certify.report.summary import Summary
 
 
@@ -149,10 +149,8 @@ class _Job:
 
 
 def _line(result: "Result", path: str, destination: str | None) -> str:
-    from certify.search.task import OUT_OF_TIME
-
     if result.certificate is None:
-        cause = OUT_OF_TIME if OUT_OF_TIME in result.reason else "--explain says why"
+        cause = "ran out of time" if result.out_of_time else "--explain says why"
         answer = f"unknown ({cause})"
     else:
         saved = "" if destination is None else f", saved as {destination}"

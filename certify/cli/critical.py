@@ -36,6 +36,7 @@ def critical(
     from certify.analysis.thresholds import CONDITIONS
     from certify.report.brackets import bracket_summary
     from certify.report.records import bracket_record, model_record
+    from certify.report.scans import thresholds_table
 
     [upper] = certificate_paths(save, [model])
     lower = upper and upper.removesuffix(Path(upper).suffix) + ".multiple" + Path(upper).suffix
@@ -71,7 +72,7 @@ def critical(
             each = certify.thresholds(
                 graph, time_limit=time_limit or 5.0, solver=solver, progress=bar.advance
             )
-        summary.tables.append(each.table())
+        summary.tables.append(thresholds_table(each))
         record["thresholds"] = {name: found.unique_above for name, found in each.brackets.items()}
         if plot is not None:
             from certify.report.pictures import save_picture

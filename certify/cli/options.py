@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from certify.report.calls import Call
 
 # Spelled out here so that --help need not load the numerical libraries.
-METHODS = (
-    "auto, convexity, heskes, tatikonda-jordan, heskes-simple, sharp, spectral, enclosure, signed, "
-    "multiple, exhaustive"
-)
 FORMATS = "uai, lg, fg, bif, xmlbif, net, maxcut, ising, edges, mtx, npy, npz"
 
 
@@ -35,7 +31,9 @@ def flag(name: str, text: str) -> Any:
 
 
 Model = Annotated[str, typer.Argument(help="A model file, or - for standard input.")]
-Method = Annotated[str, option("name", f"One of {METHODS}.")]
+Method = Annotated[
+    str, option("name", "One method, such as heskes; check --explain lists them all.")
+]
 Temperature = Annotated[float, option("T", "Raise every table to the power 1/T.")]
 TimeLimit = Annotated[float, option("seconds", "Give up after this long.")]
 Solver = Annotated[str, option("name", "For the convex programs: clarabel or ecos.")]

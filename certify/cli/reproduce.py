@@ -43,7 +43,7 @@ def reproduce(
                     show(summary)
             record |= values
         if plot is not None:
-            from certify.report.pictures import save_figures
+            from certify.paper.figures import save_figures
 
             save_figures(plot)
     if json:

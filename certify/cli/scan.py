@@ -37,7 +37,7 @@ def scan(
     json: options.Json = False,
 ) -> Status:
     """Give the verdict over a range of temperatures, or of couplings and fields."""
-    from certify.inference.options import whole_number
+    from certify.model.errors import whole_number
     from certify.report.records import attributes, model_record
 
     require_destinations(reading.inputs(model), plot=plot)

@@ -21,31 +21,34 @@ def verify(
         Literal["unique", "multiple"] | None,
         option("verdict", "Reject any other verdict: unique or multiple."),
     ] = None,
+    time_limit: options.TimeLimit = 300.0,
     json: options.Json = False,
 ) -> Status:
     """Check a saved certificate against a model, with no solver.
 
-    Exit status: 0 if it holds, 5 if it does not, 2 for bad input.
+    Exit status: 0 if it holds, 5 if it does not, 4 if time ran out, 2 for bad input.
     """
     from certify.report.claims import claim_summary
     from certify.report.records import certificate_record, model_record
 
-    complaint = None
+    complaint, unfinished = None, False
     with Bar("Verifying"):
         proof = certify.Certificate.load(certificate)
         graph = reading.read(model)
         try:
-            verdict = certify.verify(graph, proof, temperature)
+            verdict = certify.verify(graph, proof, temperature, time_limit)
             if expect not in (None, verdict):
                 complaint = f"the certificate proves {verdict}, but {expect} was expected"
         except certify.InvalidCertificate as rejection:
             complaint = str(rejection)
+            unfinished = isinstance(rejection, certify.UnfinishedVerification)
     valid = complaint is None
     if json:
         show_json(
             {
                 **model_record(model, graph),
                 "valid": valid,
+                "unfinished": unfinished,
                 "verdict": proof.claim.verdict if valid else None,
                 "converges": valid and proof.claim.converges,
                 "temperature": temperature,
@@ -54,6 +57,6 @@ def verify(
             }
         )
     else:
-        show(claim_summary(graph, proof, temperature, complaint))
+        show(claim_summary(graph, proof, temperature, complaint, unfinished))
     reading.point_out_evidence(model)
-    return Status.SUCCESS if valid else Status.REJECTED
+    return Status.SUCCESS if valid else Status.UNKNOWN if unfinished else Status.REJECTED

@@ -68,7 +68,7 @@ class Dual:
 
     @classmethod
     def of(cls, sliced: Sliced, temperature: float, allocation: Floats) -> "Dual":
-        wiring, logs = sliced.wiring, sliced.logs
+        wiring, logs = sliced.wiring, sliced.lower / 2 + sliced.upper / 2
         temperature = positive_number("the temperature", temperature)
         if float(np.abs(logs).max(initial=0, where=logs > -np.inf)) > _MAX_LOGARITHM * temperature:
             raise ModelError(f"the temperature {temperature:g} is too low for floating point")

@@ -97,7 +97,7 @@ def eliminate(simplified: Simplified, stop: Stop = None) -> Exact:
     if exact.depth < _DEEP:
         return exact
     if exact.entries <= MAX_WIDE_ENTRIES:
-        return _eliminate(simplified.slicing.wide_tables().shifted(), stop)
+        return _eliminate(simplified.tempering.wide_tables().shifted(), stop)
     states = simplified.problem.wiring.state_starts
     decided = are_decided(exact.nodes, states, exact.depth).all()
     if exact.depth < TOLERABLE_DEPTH or (decided and not has_cancelled(exact.log_z, exact.depth)):

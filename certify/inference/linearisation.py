@@ -17,12 +17,14 @@ from scipy import sparse
 
 from certify.inference import sweep_kernels
 from certify.inference.messages import cavities, message_sums, node_beliefs, summed_cavities
-from certify.inference.ordering import banded_order, neighbours
+from certify.inference.ordering import neighbours
 from certify.inference.outcome import Stop
 from certify.inference.ragged import first_maxima, shifted
 from certify.inference.sweeper import Sweeper
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, indices, owners, positions, starts
+from certify.proof.numerics.elimination import banded_order, solve_by_elimination
+from certify.proof.time_limit import OutOfTime, costed, fits, poll
 
 # Entries of C that fit comfortably in memory.
 MAX_GAINS = 60_000_000
@@ -34,10 +36,6 @@ _CHEAP_ELIMINATION, _DEAR_ELIMINATION = 4e4, 3e5
 _KRYLOV, _RESTARTS = 50, 3
 # Hard constraints make I + C singular.
 _BLOCK_SHIFT = 1e-11
-
-
-class _Stopped(Exception):
-    """The way out of GMRES."""
 
 
 class Linearisation:
@@ -151,12 +149,13 @@ class Linearisation:
                     return step
                 self._iterating = False
             return self._eliminate(gains, defect)
-        except (np.linalg.LinAlgError, RuntimeError, _Stopped):  # SuperLU raises the second
+        except (np.linalg.LinAlgError, OutOfTime):
             return None
 
     def solver(self, gains: Floats, stop: Stop = None) -> Callable[[Floats], Floats | None]:
         """`solve` for several defects, by a dearer elimination that survives gains close to 1."""
-        if self.size <= _DENSE or self.elimination_cost > _DEAR_ELIMINATION * self.size:
+        most = _DEAR_ELIMINATION * self.size
+        if self.size <= _DENSE or self.elimination_cost > most or not fits(self.elimination_cost):
             return partial(self.solve, gains, stop=stop)
         # The unknowns are δ and S δ.
         blocks, count = self._blocks(gains), self._summing.shape[0]
@@ -175,7 +174,7 @@ class Linearisation:
 
         def product(vector: Floats) -> Floats:
             if stop is not None and stop():
-                raise _Stopped
+                raise OutOfTime
             return np.asarray(vector - jacobian @ vector)
 
         system = sparse.linalg.LinearOperator(jacobian.shape, product, dtype=float)
@@ -184,7 +183,7 @@ class Linearisation:
         )
         return step, not failed
 
-    def _eliminate(self, gains: Floats, defect: Floats) -> Floats:
+    def _eliminate(self, gains: Floats, defect: Floats) -> Floats | None:
         """δ = K (defect + C SᵀP y), where K = (I + C)⁻¹ and (I − S K C SᵀP) y = S K defect."""
         inverse, answer = np.empty_like(gains), np.empty_like(gains)
         for size, where in self._blocks_by_size:
@@ -204,7 +203,9 @@ class Linearisation:
             )
         )
         direct = self._blocks(inverse) @ defect
-        totals = sparse.linalg.splu(system).solve(self._summing @ direct)
+        totals = costed(self.elimination_cost, solve_by_elimination, system, self._summing @ direct)
+        if totals is None:
+            return None
         return np.asarray(direct + self._blocks(answer) @ (self._spreading @ totals))
 
     @cached_property
@@ -269,8 +270,13 @@ def dominant_direction(
 
 
 def _leading_pair(
-    operator: "sparse.linalg.LinearOperator", by_modulus: bool
+    jacobian: "sparse.linalg.LinearOperator", by_modulus: bool
 ) -> tuple[Floats, Floats]:
+    def product(vector: Floats) -> Floats:
+        poll()
+        return np.asarray(jacobian @ vector)
+
+    operator = sparse.linalg.LinearOperator(jacobian.shape, product, dtype=float)
     vector = np.random.default_rng(0).random(operator.shape[0])
     try:
         which = "LM" if by_modulus else "LR"

@@ -1,7 +1,7 @@
 """Newton's method on BP's fixed-point equations, which also finds unstable fixed points."""
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from certify.inference.linearisation import MAX_GAINS, Linearisation
 from certify.inference.linearisation import dominant_direction as dominant_direction
@@ -81,4 +81,4 @@ def solve_sweep(
 
 def _length(vector: Floats) -> float:
     """The Euclidean norm. Unlike numpy's, it does not overflow on entries beyond 1e154."""
-    return float(linalg.norm(vector, check_finite=False))
+    return float(scipy.linalg.norm(vector, check_finite=False))

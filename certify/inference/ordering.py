@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from certify.model.arrays import Floats, Indices, indices
 from certify.model.wiring import Wiring
+from certify.proof.numerics.elimination import banded_order
 
 # Steps after which the greedy search gives up: a second or two.
 _PATIENCE = 6_000_000
@@ -20,14 +20,6 @@ def neighbours(wiring: Wiring) -> sparse.csr_array:
     marks = np.ones(wiring.edge_count)
     scopes = sparse.csr_array((marks, wiring.edge_variable, wiring.scope_starts), shape=shape)
     return sparse.csr_array(scopes.T @ scopes + sparse.eye_array(shape[1]))
-
-
-def banded_order(graph: sparse.csr_array, weights: Floats) -> tuple[Indices, Floats]:
-    """Reverse Cuthill–McKee, and the weight of the variables in play at each of its steps."""
-    order = sparse.csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)
-    enters = np.minimum.reduceat(np.argsort(order)[graph.indices], graph.indptr[:-1])
-    leaving = weights[order]
-    return indices(order), np.cumsum(np.bincount(enters, weights, len(order)) - leaving) + leaving
 
 
 def elimination_order(wiring: Wiring, limit: float) -> list[int] | None:

@@ -101,7 +101,7 @@ class Plan:
 
     def _noted(self, name: str, run: Run) -> Run:
         simplified = self.simplified
-        large = run.converged and simplified.slicing.needs_wide
+        large = run.converged and simplified.tempering.needs_wide
         if large and is_absorbed(simplified.problem, run.messages, simplified.log_constant):
             run = replace(run, status=Status.STALLED)
         self.attempts.append((name, run.status))

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from certify.inference.outcome import Stop
-from certify.inference.tables import Slicing, Tables, with_conditional_trees
+from certify.inference.tables import Tables, Tempering, with_conditional_trees
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, Mask, frozen, positions, renumbered
 from certify.model.graph import FactorGraph
 from certify.model.merging import hosts
 from certify.model.topology import peel
 from certify.proof.certificate import Betas
+from certify.proof.reduce.prepared import Prepared
 
 # The exponential of this is 0 in float64.
 _VANISHED = -800.0
@@ -24,21 +25,27 @@ class Simplified:
     Huge constants are taken out of the tables too. `log_constant` is what all that adds to log Z.
     """
 
-    def __init__(self, model: FactorGraph, temperature: float = 1.0, stop: Stop = None) -> None:
+    def __init__(
+        self, model: FactorGraph | Prepared, temperature: float = 1.0, stop: Stop = None
+    ) -> None:
         Betas.at(temperature)  # refuses the temperatures that `check` refuses
-        self.model, self.slicing = model, Slicing(model, float(temperature))
-        self._alive, self._coupling = self.slicing.alive, self.slicing.coupling
-        if self.slicing.needs_wide:
-            self.tables = _rounded_safely(self.slicing.wide_tables(), stop)
+        prepared = model if isinstance(model, Prepared) else Prepared(model)
+        self.model, self.tempering = prepared.model, Tempering(prepared, float(temperature))
+        self._alive, self._variables = prepared.restriction.alive, prepared.restriction.variables
+        self._coupling = self.tempering.coupling
+        if self.tempering.needs_wide:
+            self.tables = _rounded_safely(self.tempering.wide_tables(), stop)
         else:
-            self.tables = self.slicing.float_tables()
+            self.tables = self.tempering.float_tables()
         self.log_constant = float(self.tables.constant[0])
         self.problem = Problem(self.tables.wiring, self.tables.logs, self.tables.fields)
 
     @cached_property
     def free_states(self) -> Mask:
         """The model's states that the problem has."""
-        return self._alive & self.slicing.free.repeat(self.model.cardinalities)
+        free = np.zeros(self.model.variable_count, dtype=np.bool_)
+        free[self._variables] = True
+        return self._alive & free.repeat(self.model.cardinalities)
 
     def has_graph_of(self, other: "Simplified") -> bool:
         """Whether the two problems' messages are about the same states along the same edges."""

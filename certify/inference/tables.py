@@ -7,12 +7,10 @@ import numpy as np
 from certify.inference.outcome import Stop
 from certify.inference.ragged import maxima, minus
 from certify.inference.wide import Logs, log_sum, rounded, wide_logs
-from certify.model.arrays import Indices, indices, positions, starts
-from certify.model.graph import FactorGraph
-from certify.model.merging import hosts, merge_wiring
-from certify.model.support import slice_tables, support
+from certify.model.arrays import indices, positions, starts
 from certify.model.topology import Peeling
 from certify.model.wiring import Wiring
+from certify.proof.reduce.prepared import Prepared
 
 # float64 is accurate enough for logarithms up to the first size, and their sums up to the second.
 _LARGE_TERM, _LARGE_SUM = 1e5, 1e8
@@ -42,29 +40,19 @@ class Tables(NamedTuple):
         return Tables(self.wiring, rounded(self.logs), rounded(self.fields), rounded(self.constant))
 
 
-class Slicing:
-    """Which of a model's states and entries remain. It gives their tables in either precision."""
+class Tempering:
+    """Gives the tables of a restricted model at one temperature, in either precision."""
 
-    def __init__(self, model: FactorGraph, temperature: float) -> None:
+    def __init__(self, prepared: Prepared, temperature: float) -> None:
+        model, self._restriction = prepared.model, prepared.restriction
         self._model, self._temperature = model, temperature
         with np.errstate(divide="ignore"):
             logs = model.entries if model.logarithmic else np.log(model.entries)
         largest = max(logs.max(initial=0), -logs.min(initial=0, where=logs > -np.inf)) / temperature
         terms = np.bincount(model.wiring.edge_variable).max(initial=0)
         self.needs_wide = bool(largest > _LARGE_TERM or largest * terms > _LARGE_SUM)
-        wiring = model.wiring
-        self._merging: tuple[Indices, Indices, int] | None = None
-        if model.merge != "none":
-            wiring, target, source = merge_wiring(wiring, hosts(wiring, model.merge))
-            self._merging = target, source, int(wiring.table_starts[-1])
         self._logs = logs
-        self.alive = support(model, wiring, self._merged(logs) > -np.inf).alive
-        self.free = np.ones(model.variable_count, dtype=np.bool_)  # two live states or more
-        self._kept: Indices | slice = slice(None)
-        if not self.alive.all() or np.any(wiring.cardinalities == 1):
-            wiring, self.free, self._kept = slice_tables(wiring, self.alive)
-        self._wiring = wiring
-        self.coupling = wiring.arities > 1  # the factors that remain factors
+        self.coupling = self._restriction.wiring.arities > 1  # the factors that remain factors
 
     def float_tables(self) -> Tables:
         return self._folded(
@@ -77,16 +65,16 @@ class Slicing:
         return self._folded(logs)
 
     def _merged(self, logs: Logs) -> Logs:
-        if self._merging is None:
+        if self._restriction.products is None:
             return logs
-        target, source, count = self._merging
+        target, source, count = self._restriction.products
         sums = np.zeros(count, logs.dtype)
         np.add.at(sums, target, logs[source])
         return sums
 
     def _folded(self, logs: Logs) -> Tables:
         """The model's tables, sliced. Those on one variable become fields, and on none constant."""
-        wiring, logs = self._wiring, self._merged(logs)[self._kept]
+        wiring, logs = self._restriction.wiring, self._merged(logs)[self._restriction.kept]
         constants = logs[wiring.table_starts[wiring.table_of[wiring.arities == 0]]]
         unary = np.flatnonzero(wiring.arities == 1)
         fields = np.zeros(wiring.state_starts[-1], logs.dtype)

@@ -17,7 +17,7 @@ MAX_INDEX = 2**31 - 1
 
 def frozen(array: Array) -> Array:
     """Marks `array` read-only and returns it."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

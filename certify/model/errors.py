@@ -1,7 +1,7 @@
-"""The error for bad input."""
+"""The error for bad input, and checks of options that are numbers."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 
 
 class ModelError(ValueError):
@@ -18,3 +18,10 @@ def positive_number(name: str, value: object, *, finite: bool = True) -> float:
         kind = "positive, finite" if finite else "positive"
         raise ModelError(f"{name} must be a {kind} number, not {value!r}")
     return number
+
+
+def whole_number(name: str, value: object, *, least: int = 0) -> int:
+    """`value` as an int, or a `ModelError` about `name`."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ModelError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)

@@ -9,10 +9,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certify.model.arrays import MAX_INDEX, Floats, Indices, frozen, indices, starts
+from certify.model import limits
+from certify.model.arrays import MAX_INDEX, Floats, Indices, indices, starts
 from certify.model.errors import ModelError
 from certify.model.names import state_number, variable_number
-from certify.model.validation import check_entries, check_wiring, real_array
+from certify.model.sealing import sealed
+from certify.model.validation import check_entries, check_wiring, entry_count, real_array
 from certify.model.wiring import Wiring
 
 Merge = Literal["none", "equal", "nested"]
@@ -44,7 +46,7 @@ class FactorGraph:
     def __post_init__(self) -> None:
         if not (isinstance(self.entries, np.ndarray) and self.entries.dtype == np.float64):
             object.__setattr__(self, "entries", real_array(self.entries, "the list of entries"))
-        object.__setattr__(self, "entries", frozen(np.ascontiguousarray(self.entries)))
+        object.__setattr__(self, "entries", sealed(self.entries))
         if self.merge not in get_args(Merge):
             raise ModelError(f"merge must be none, equal or nested, not {self.merge!r}")
         if self.names is not None:
@@ -56,7 +58,7 @@ class FactorGraph:
         check_entries(self.wiring, self.entries, self.logarithmic, self.describe_factor)
         self._check_state_names()
         if self.observed is not None:
-            object.__setattr__(self, "observed", indices(self.observed))
+            object.__setattr__(self, "observed", sealed(indices(self.observed)))
             if self.observed.shape != (self.variable_count,) or np.any(
                 (self.observed < UNOBSERVED) | (self.observed >= self.wiring.cardinalities)
             ):
@@ -103,6 +105,9 @@ class FactorGraph:
         sizes = {
             name: int(s) if isinstance(s, Integral) else len(s) for name, s in declared.items()
         }
+        limits.require_at_most(limits.MAX_STATES, sum(sizes.values()), "states")
+        factors = list(factors)
+        _require_modest_tables(factors)
         scopes, table_of = [], []
         tables: list[Floats] = []
         pool: dict[tuple[tuple[int, ...], bytes], int] = {}
@@ -245,3 +250,11 @@ class FactorGraph:
         if self.merge != "none":
             facts.append(f"{self.merge} scopes merged")
         return f"FactorGraph({', '.join(facts)})"
+
+
+def _require_modest_tables(factors: Sequence[object]) -> None:
+    """Refuses tables that are too large, before any is copied. A shared one counts once."""
+    pairs = (factor for factor in factors if isinstance(factor, tuple | list) and len(factor) == 2)
+    tables = {id(table): table for _, table in pairs}
+    entries = sum(map(entry_count, tables.values()))
+    limits.require_at_most(limits.MAX_ENTRIES, entries, "table entries")

@@ -5,7 +5,7 @@ import numpy as np
 from certify._jit import light_kernel
 from certify.model.arrays import Indices, indices, starts
 from certify.model.graph import Merge
-from certify.model.wiring import Wiring
+from certify.model.wiring import Incidence, Layout, Wiring
 
 
 def hosts(wiring: Wiring, merge: Merge) -> Indices:
@@ -17,14 +17,7 @@ def hosts(wiring: Wiring, merge: Merge) -> Indices:
     """
     if merge == "none":
         return indices(np.arange(wiring.factor_count))
-    arrays = (
-        wiring.scope_starts,
-        wiring.edge_variable,
-        wiring.edge_factor,
-        wiring.variable_starts,
-        wiring.variable_edges,
-    )
-    return indices(_hosts(*arrays, merge == "nested"))
+    return indices(_hosts(wiring.layout, wiring.incidence, merge == "nested"))
 
 
 def merge_wiring(wiring: Wiring, host: Indices) -> tuple[Wiring, Indices, Indices]:
@@ -42,28 +35,14 @@ def merge_wiring(wiring: Wiring, host: Indices) -> tuple[Wiring, Indices, Indice
         starts(np.where(stays, sizes, 1)),
     )
     target, source = np.empty((2, starts(sizes[host])[-1]), dtype=np.int32)
-    _align(
-        wiring.cardinalities,
-        wiring.scope_starts,
-        wiring.edge_variable,
-        indices(wiring.table_starts[wiring.table_of]),
-        merged.table_starts,
-        host,
-        target,
-        source,
-    )
+    _align(wiring.layout, merged.table_starts, host, target, source)
     return merged, target, source
 
 
 @light_kernel
-def _hosts(
-    scope_starts: Indices,
-    edge_variable: Indices,
-    edge_factor: Indices,
-    variable_starts: Indices,
-    variable_edges: Indices,
-    nested: bool,
-) -> Indices:
+def _hosts(layout: Layout, incidence: Incidence, nested: bool) -> Indices:
+    scope_starts, edge_variable = layout.scope_starts, layout.edge_variable
+    variable_starts, variable_edges, edge_factor = incidence
     count = len(scope_starts) - 1
     host = np.empty(count, np.int32)
     enclosed = np.zeros(count, np.bool_)
@@ -98,15 +77,10 @@ def _hosts(
 
 @light_kernel
 def _align(
-    cardinalities: Indices,
-    scope_starts: Indices,
-    edge_variable: Indices,
-    old_starts: Indices,
-    new_starts: Indices,
-    host: Indices,
-    target: Indices,
-    source: Indices,
+    layout: Layout, new_starts: Indices, host: Indices, target: Indices, source: Indices
 ) -> None:
+    """Lists each entry of each host's new table, beside the entry of a guest that goes into it."""
+    cardinalities, _, scope_starts, edge_variable, table_of, table_starts = layout
     state = np.zeros(len(cardinalities), np.int64)
     filled = 0
     for factor in range(len(host)):
@@ -120,5 +94,5 @@ def _align(
             for variable in edge_variable[scope_starts[factor] : scope_starts[factor + 1]]:
                 old = old * cardinalities[variable] + state[variable]
             target[filled] = new_starts[into] + entry
-            source[filled] = old_starts[factor] + old
+            source[filled] = table_starts[table_of[factor]] + old
             filled += 1

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from certify._jit import inlined, light_kernel
-from certify.model.arrays import Indices, Mask, starts
+from certify.model.arrays import Floats, Indices, Mask, starts
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
-from certify.model.wiring import Wiring
+from certify.model.wiring import Incidence, Layout, Wiring, scope_of, table_span
 
 
 class Support(NamedTuple):
@@ -29,18 +29,7 @@ def support(model: FactorGraph, wiring: Wiring, nonzero: Mask) -> Support:
     sweeps = int(not alive.all())
     if nonzero.all():
         return Support(alive, sweeps)
-    factor, rounds = _prune(
-        wiring.state_starts,
-        wiring.scope_starts,
-        wiring.edge_variable,
-        wiring.table_of,
-        wiring.table_starts,
-        wiring.edge_factor,
-        wiring.variable_starts,
-        wiring.variable_edges,
-        nonzero,
-        alive,
-    )
+    factor, rounds = _prune(wiring.layout, wiring.incidence, nonzero, alive)
     if factor >= 0:
         subject = "the evidence" if model.observations else "the model"
         raise ModelError(
@@ -58,16 +47,7 @@ def slice_tables(wiring: Wiring, alive: Mask) -> tuple[Wiring, Mask, Indices]:
     counts = np.diff(starts(alive)[wiring.state_starts])
     sliced, users = wiring.shrunk(counts)
     source = np.empty(sliced.table_starts[-1], dtype=np.int32)
-    _gather(
-        wiring.state_starts,
-        wiring.scope_starts,
-        wiring.edge_variable,
-        wiring.table_of,
-        wiring.table_starts,
-        users,
-        alive,
-        source,
-    )
+    _gather(wiring.layout, users, alive, source)
     return sliced, counts > 1, source
 
 
@@ -83,23 +63,14 @@ def _is_live(entry: int, scope: Indices, state_starts: Indices, alive: Mask) -> 
 
 
 @light_kernel
-def _prune(
-    state_starts: Indices,
-    scope_starts: Indices,
-    edge_variable: Indices,
-    table_of: Indices,
-    table_starts: Indices,
-    edge_factor: Indices,
-    variable_starts: Indices,
-    variable_edges: Indices,
-    nonzero: Mask,
-    alive: Mask,
-) -> tuple[int, int]:
+def _prune(layout: Layout, incidence: Incidence, nonzero: Mask, alive: Mask) -> tuple[int, int]:
     """Arc consistency, in place and in rounds, each of which does what a parallel sweep does.
 
     Returns a factor that has no live entry, or -1, and the number of rounds that ruled out a state.
     """
-    due = np.arange(len(table_of)).astype(np.int32)
+    state_starts = layout.state_starts
+    variable_starts, variable_edges, edge_factor = incidence
+    due = np.arange(len(layout.table_of)).astype(np.int32)
     due_count, rounds = len(due), 0
     is_due = np.ones(len(due), np.bool_)
     supported, doomed = np.zeros(len(alive), np.bool_), np.zeros(len(alive), np.bool_)
@@ -108,9 +79,8 @@ def _prune(
         loss_count = 0
         for factor in due[:due_count]:
             is_due[factor] = False
-            scope = edge_variable[scope_starts[factor] : scope_starts[factor + 1]]
-            table = nonzero[table_starts[table_of[factor]] : table_starts[table_of[factor] + 1]]
-            if not _mark_supported(table, scope, state_starts, alive, supported):
+            scope, (first, last) = scope_of(layout, factor), table_span(layout, factor)
+            if not _mark_supported(nonzero[first:last], scope, state_starts, alive, supported):
                 return int(factor), rounds
             for variable in scope:
                 for state in range(state_starts[variable], state_starts[variable + 1]):
@@ -149,21 +119,23 @@ def _mark_supported(
 
 
 @light_kernel
-def _gather(
-    state_starts: Indices,
-    scope_starts: Indices,
-    edge_variable: Indices,
-    table_of: Indices,
-    table_starts: Indices,
-    factors: Indices,
-    alive: Mask,
-    source: Indices,
-) -> None:
+def _gather(layout: Layout, factors: Indices, alive: Mask, source: Indices) -> None:
+    """Lists the live entries of these factors' tables."""
     filled = 0
     for factor in factors:
-        scope = edge_variable[scope_starts[factor] : scope_starts[factor + 1]]
-        first = table_starts[table_of[factor]]
-        for entry in range(table_starts[table_of[factor] + 1] - first):
-            if _is_live(entry, scope, state_starts, alive):
+        scope, (first, last) = scope_of(layout, factor), table_span(layout, factor)
+        for entry in range(last - first):
+            if _is_live(entry, scope, layout.state_starts, alive):
                 source[filled] = first + entry
                 filled += 1
+
+
+@light_kernel
+def constant_tables(table_starts: Indices, entries: Floats) -> Mask:
+    constant = np.ones(len(table_starts) - 1, np.bool_)
+    for table in range(len(constant)):
+        for entry in range(table_starts[table] + 1, table_starts[table + 1]):
+            if entries[entry] != entries[entry - 1]:
+                constant[table] = False
+                break
+    return constant

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from certify.model.arrays import Floats, Mask
+from certify._jit import light_kernel
+from certify.model import limits
+from certify.model.arrays import Floats, Indices, Mask
 from certify.model.errors import ModelError
-from certify.model.wiring import Wiring
+from certify.model.wiring import Layout, Wiring
 
 # Sums of logarithms this large stay far from overflow.
 MAX_LOGARITHM = 1e100
@@ -20,7 +22,8 @@ _EXACT_INTEGERS = 2.0**53
 
 def real_array(values: ArrayLike, what: str) -> Floats:
     """A float64 copy of `values`, which must be real numbers that float64 holds exactly."""
-    if np.ma.is_masked(values):
+    limits.require_at_most(limits.MAX_ENTRIES, entry_count(values), f"entries of {what}")
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.any(values.mask):
         raise ModelError(f"{what} has masked entries; fill them in")
     try:
         array = np.asarray(values)
@@ -40,6 +43,17 @@ def real_array(values: ArrayLike, what: str) -> Floats:
     return converted
 
 
+def entry_count(values: object) -> int:
+    """The size of an array or of nested lists, found without building or walking through them."""
+    count = 1
+    for _ in range(limits.MAX_ARITY):
+        if not (isinstance(values, list | tuple | range) and values):
+            break
+        count, values = count * len(values), values[0]
+    size = getattr(values, "size", 1)
+    return count * (size if isinstance(size, int) else 1)
+
+
 def _require_unrounded(given: NDArray[Any], converted: Floats, suspects: Mask, what: str) -> None:
     for number, rounded in zip(given[suspects].tolist(), converted[suspects].tolist(), strict=True):
         # Python compares its own integers with floats exactly; numpy rounds them first.
@@ -54,12 +68,12 @@ def _require_unrounded(given: NDArray[Any], converted: Floats, suspects: Mask, w
             )
 
 
-def check_wiring(wiring: Wiring, entry_count: int, describe: Callable[[int], str]) -> None:
+def check_wiring(wiring: Wiring, pool_size: int, describe: Callable[[int], str]) -> None:
     """Kernels do not check their indices, so this does."""
     table_count = len(wiring.table_starts) - 1
     for offsets, count, total in (
         (wiring.scope_starts, wiring.factor_count, wiring.edge_count),
-        (wiring.table_starts, max(table_count, 0), entry_count),
+        (wiring.table_starts, max(table_count, 0), pool_size),
     ):
         spans = len(offsets) == count + 1 and offsets[0] == 0 and offsets[-1] == total
         if not spans or np.any(offsets[1:] < offsets[:-1]):
@@ -79,19 +93,35 @@ def check_wiring(wiring: Wiring, entry_count: int, describe: Callable[[int], str
     ):
         raise ModelError("a table belongs to no factor")
 
-    from certify.model.scans import first_malformed_factor
-
-    factor, fault = first_malformed_factor(
-        wiring.cardinalities,
-        wiring.scope_starts,
-        wiring.edge_variable,
-        wiring.table_of,
-        wiring.table_starts,
-        wiring.table_user,
-    )
+    factor, fault = _first_malformed_factor(wiring.layout, wiring.table_user)
     if fault:
         faults = ("names a variable twice", "has a table of the wrong size or shape")
         raise ModelError(f"{describe(factor)} {faults[fault - 1]}")
+
+
+@light_kernel
+def _first_malformed_factor(layout: Layout, table_user: Indices) -> tuple[int, int]:
+    """A factor and its fault: 0 for none, 1 for a repeated variable, 2 for a misfit table."""
+    cardinalities, _, scope_starts, edge_variable, table_of, table_starts = layout
+    last_seen = np.full(len(cardinalities), -1, np.int32)
+    for factor in range(len(table_of)):
+        table, first = table_of[factor], scope_starts[factor]
+        user = table_user[table]
+        arity = scope_starts[factor + 1] - first
+        if arity != scope_starts[user + 1] - scope_starts[user]:
+            return factor, 2
+        size = 1.0
+        for axis in range(arity):
+            variable = edge_variable[first + axis]
+            if last_seen[variable] == factor:
+                return factor, 1
+            if cardinalities[variable] != cardinalities[edge_variable[scope_starts[user] + axis]]:
+                return factor, 2
+            last_seen[variable] = factor
+            size *= cardinalities[variable]
+        if size != table_starts[table + 1] - table_starts[table]:
+            return factor, 2
+    return 0, 0
 
 
 def check_entries(

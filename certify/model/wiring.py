@@ -2,13 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from certify._jit import inlined
 from certify.model.arrays import Indices, Mask, indices, owners, positions, renumbered, starts
+from certify.model.sealing import sealed, sealed_property
+
+
+class Layout(NamedTuple):
+    """What a kernel needs of a `Wiring` to walk through its factors and their tables."""
+
+    cardinalities: Indices
+    state_starts: Indices
+    scope_starts: Indices
+    edge_variable: Indices
+    table_of: Indices
+    table_starts: Indices
+
+
+class Incidence(NamedTuple):
+    """What a kernel needs of a `Wiring` to find the factors of a variable."""
+
+    variable_starts: Indices
+    variable_edges: Indices
+    edge_factor: Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +50,7 @@ class Wiring:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            object.__setattr__(self, field.name, indices(getattr(self, field.name)))
+            object.__setattr__(self, field.name, sealed(indices(getattr(self, field.name))))
 
     def __reduce__(self) -> tuple[type["Wiring"], tuple[Indices, ...]]:
         return Wiring, tuple(getattr(self, field.name) for field in fields(self))
@@ -46,15 +67,15 @@ class Wiring:
     def edge_count(self) -> int:
         return len(self.edge_variable)
 
-    @cached_property
+    @sealed_property
     def arities(self) -> Indices:
         return indices(np.diff(self.scope_starts))
 
-    @cached_property
+    @sealed_property
     def edge_factor(self) -> Indices:
         return owners(self.scope_starts)
 
-    @cached_property
+    @sealed_property
     def _by_variable(self) -> tuple[Indices, Indices]:
         rows = np.arange(self.edge_count + 1, dtype=np.int32)
         marks = np.ones(self.edge_count, dtype=np.bool_)
@@ -71,31 +92,46 @@ class Wiring:
     def variable_edges(self) -> Indices:
         return self._by_variable[1]
 
-    @cached_property
+    @sealed_property
     def degrees(self) -> Indices:
         return indices(np.diff(self.variable_starts))
 
-    @cached_property
+    @sealed_property
     def state_starts(self) -> Indices:
         """Offsets into an array with one entry for each state of each variable."""
         return starts(self.cardinalities)
 
-    @cached_property
+    @sealed_property
     def message_starts(self) -> Indices:
         """Offsets into an array with one entry for each state on each edge."""
         return starts(self.cardinalities[self.edge_variable])
 
-    @cached_property
+    @sealed_property
     def message_state(self) -> Indices:
         """The state, numbered as by `state_starts`, that each message entry is about."""
         return positions(self.state_starts, self.edge_variable)
 
-    @cached_property
+    @sealed_property
     def table_user(self) -> Indices:
         """One factor that uses each table."""
         users = np.zeros(len(self.table_starts) - 1, dtype=np.int32)
         users[self.table_of] = np.arange(self.factor_count, dtype=np.int32)
         return indices(users)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(
+            self.cardinalities,
+            self.state_starts,
+            self.scope_starts,
+            self.edge_variable,
+            self.table_of,
+            self.table_starts,
+        )
+
+    @property
+    def incidence(self) -> Incidence:
+        return Incidence(self.variable_starts, self.variable_edges, self.edge_factor)
 
     def scope(self, factor: int) -> Indices:
         return self.edge_variable[self.scope_starts[factor] : self.scope_starts[factor + 1]]
@@ -148,3 +184,15 @@ class Wiring:
             starts(np.diff(self.table_starts)[used]),
         )
         return wiring, positions(self.table_starts, np.flatnonzero(used))
+
+
+@inlined
+def scope_of(layout: Layout, factor: int) -> Indices:
+    return layout.edge_variable[layout.scope_starts[factor] : layout.scope_starts[factor + 1]]
+
+
+@inlined
+def table_span(layout: Layout, factor: int) -> tuple[int, int]:
+    """Where a factor's table begins and ends in the pool."""
+    table = layout.table_of[factor]
+    return layout.table_starts[table], layout.table_starts[table + 1]

@@ -1,6 +1,7 @@
 """The three Ising grids of Section 8.3 and Figure 3, with J = 1 and nodes numbered row by row."""
 
-from certify.builders.spins import grid, ising, lattice, torus
+from certify.builders.lattices import grid, lattice, torus
+from certify.builders.spins import ising
 from certify.model.graph import FactorGraph
 
 

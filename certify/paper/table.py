@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.optimize import brentq
 
-from certify.analysis.bracket import Bracket
-from certify.analysis.critical import critical_temperature
+from certify.analysis.critical import Bracket, critical_temperature
 from certify.inference.linearisation import jacobian
 from certify.inference.simplified import Simplified
 from certify.model.graph import FactorGraph

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from certify.analysis.check import check
+from certify.analysis.check import Result, check
 from certify.analysis.critical import critical_temperature
-from certify.analysis.result import Result
 from certify.paper.boltzmann import machine
 
 

@@ -1,24 +1,23 @@
 """Certificates: a claim about a model, and the parts that prove it."""
 
-import hashlib
 import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certify.model.arrays import Indices, frozen
 from certify.model.errors import ModelError, positive_number
-from certify.model.graph import FactorGraph, Merge
-
-FORMAT_VERSION = 1
+from certify.model.graph import Merge
 
 Witness = Mapping[str, NDArray[Any]]
+# The question that a claim answers: which BP it is about, and what the temperature scales.
+Semiring = Literal["sum-product", "max-product"]
+Scale = Literal["all", "interactions"]
 
 
 class InvalidCertificate(Exception):
@@ -31,6 +30,10 @@ class UnreadableCertificate(InvalidCertificate, ModelError):
 
 class UnsafeArithmetic(InvalidCertificate, ModelError):
     """The processor does not round as the checker assumes, so nothing can be proved."""
+
+
+class UnfinishedVerification(InvalidCertificate):
+    """The checker ran out of time or memory, so the certificate is neither accepted nor refuted."""
 
 
 class Verdict(StrEnum):
@@ -52,7 +55,8 @@ class Betas(NamedTuple):
         if not 1e-150 <= temperature <= 1e150:
             raise ModelError(f"the temperature must lie in [1e-150, 1e150], not {temperature!r}")
         beta = 1 / temperature
-        excess = Fraction(beta) * Fraction(temperature) - 1
+        (a, b), (c, d) = beta.as_integer_ratio(), temperature.as_integer_ratio()
+        excess = a * c - b * d  # has the sign of β·T − 1
         low = math.nextafter(beta, 0) if excess > 0 else beta
         return Betas(low, math.nextafter(beta, math.inf) if excess < 0 else beta)
 
@@ -70,6 +74,8 @@ class Claim:
     betas: Betas
     verdict: Verdict
     converges: bool
+    semiring: Semiring = "sum-product"
+    scale: Scale = "all"
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,17 +124,3 @@ def field(witness: Witness, name: str, dtype: type, length: int | None = None) -
     if not np.isfinite(array).all():
         raise InvalidCertificate(f"the witness's {name!r} has an entry that is not finite")
     return frozen(np.ascontiguousarray(array).view())
-
-
-def fingerprint(model: FactorGraph) -> str:
-    """Identifies the scopes and the numbers as supplied, however the tables are shared."""
-    from certify.model.scans import table_digests
-
-    wiring = model.wiring
-    tables = table_digests(wiring.table_starts, model.entries.view(np.uint64))
-    header = [model.logarithmic, wiring.variable_count, wiring.factor_count]
-    digest = hashlib.sha256()
-    for numbers in (header, wiring.cardinalities, wiring.scope_starts, wiring.edge_variable):
-        digest.update(np.asarray(numbers, dtype="<i4").data)
-    digest.update(np.asarray(tables[wiring.table_of], dtype="<u8").data)
-    return digest.hexdigest()

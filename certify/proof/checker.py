@@ -1,17 +1,14 @@
 """Decides whether parts hold, and whether they add up to a claim."""
 
 import math
-from collections.abc import Callable, Mapping
-from enum import IntEnum
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from certify.formats import as_model
 from certify.model.arrays import Mask
 from certify.model.graph import FactorGraph
-from certify.proof.boxes.gains import check_spectral
+from certify.model.sealing import lazy, sealed
 from certify.proof.certificate import (
     Betas,
     Certificate,
@@ -19,77 +16,55 @@ from certify.proof.certificate import (
     InvalidCertificate,
     Part,
     Verdict,
-    Witness,
     field,
-    fingerprint,
 )
-from certify.proof.kinds.allocation import check_convexity, check_heskes, check_sharp
-from certify.proof.kinds.enclosure import check_enclosure
-from certify.proof.kinds.exhaustive import check_exhaustive
-from certify.proof.kinds.existence import check_fixed_point, check_multiple
-from certify.proof.kinds.signed import check_signed
-from certify.proof.kinds.strength_sums import check_heskes_simple, check_tatikonda_jordan
+from certify.proof.fingerprint import fingerprint
+from certify.proof.kinds import KINDS, Fact
 from certify.proof.numerics.rounding import require_ieee_arithmetic
-from certify.proof.reduce.slicing import slice_model
-from certify.proof.reduce.two_core import Core
+from certify.proof.reduce.prepared import Prepared
+from certify.proof.time_limit import poll
 
-
-class Fact(IntEnum):
-    """What a part proves about its components' fixed points."""
-
-    SEVERAL = 0
-    AT_LEAST_ONE = 1
-    ONE = 2
-    ONE_THAT_ATTRACTS = 3
-
-
-class Kind(NamedTuple):
-    """`check` returns the components for which a witness proves `fact`."""
-
-    check: Callable[[Core, Betas, Witness], Mask]
-    fact: Fact
-
-
-KINDS = {
-    "convexity": Kind(check_convexity, Fact.ONE_THAT_ATTRACTS),
-    "heskes": Kind(check_heskes, Fact.ONE_THAT_ATTRACTS),
-    "tatikonda-jordan": Kind(check_tatikonda_jordan, Fact.ONE_THAT_ATTRACTS),
-    "heskes-simple": Kind(check_heskes_simple, Fact.ONE_THAT_ATTRACTS),
-    "sharp": Kind(check_sharp, Fact.ONE_THAT_ATTRACTS),
-    "spectral": Kind(check_spectral, Fact.ONE_THAT_ATTRACTS),
-    "enclosure": Kind(check_enclosure, Fact.ONE_THAT_ATTRACTS),
-    "signed": Kind(check_signed, Fact.ONE),
-    "exhaustive": Kind(check_exhaustive, Fact.ONE),
-    "multiple": Kind(check_multiple, Fact.SEVERAL),
-    "fixed-point": Kind(check_fixed_point, Fact.AT_LEAST_ONE),
+# The fields of a claim that say what it is about, and the complaint if one differs.
+_SUBJECT = {
+    "fingerprint": "another model",
+    "evidence": "other evidence",
+    "merge": "another merge mode",
+    "semiring": "another BP than sum-product",
+    "scale": "a temperature that does not scale all tables",
 }
 
 
 class Checker:
-    """The record of what has been proved about one model. Every verdict comes from here."""
+    """The record of what has been proved about one model. Every verdict comes from here.
+
+    A search shares `core` with it, which is sealed, and gets nothing else of it.
+    """
 
     def __init__(self, model: FactorGraph) -> None:
         require_ieee_arithmetic()
-        self.model = model
-        self.sliced = slice_model(model)
-        self.core = Core.of(self.sliced)
+        self.model, self.core = model, Prepared(model).core
         self._accepted: set[Part] = set()
 
-    @cached_property
-    def _subject(self) -> tuple[str, tuple[tuple[int, int], ...], Any]:
-        return fingerprint(self.model), tuple(self.model.observations), self.model.merge
+    @lazy
+    def _subject(self) -> dict[str, Any]:
+        return {
+            "fingerprint": fingerprint(self.model),
+            "evidence": tuple(self.model.observations),
+            "merge": self.model.merge,
+            "semiring": "sum-product",
+            "scale": "all",
+        }
 
     @np.errstate(all="ignore")
-    def accept(self, part: Part) -> None:
-        """Checks one part, and raises `InvalidCertificate` unless it holds."""
+    def accept(self, proposed: Part) -> Part:
+        """Checks a sealed copy of a part, and returns that. Only the copy counts as accepted.
+
+        Raises `InvalidCertificate` unless it holds.
+        """
         require_ieee_arithmetic()
-        if not (isinstance(part, Part) and isinstance(part.witness, Mapping)):
-            raise InvalidCertificate("a part must be a Part, with a mapping for its witness")
-        if not isinstance(part.kind, str) or part.kind not in KINDS:
-            raise InvalidCertificate(f"there is no kind of proof called {part.kind!r}")
-        _check_interval(part.betas)
-        listed = field({"components": part.components}, "components", np.int32)
-        chosen = self.core.listed(listed)
+        poll()
+        part = _sealed_copy(proposed)
+        listed, chosen = part.components, self.core.listed(part.components)
         if not len(listed) or not np.array_equal(listed, np.flatnonzero(chosen)):
             raise InvalidCertificate("a part must list components of this model, in rising order")
         holds = KINDS[part.kind].check(self.core.select(chosen), part.betas, part.witness)
@@ -97,15 +72,17 @@ class Checker:
             component = listed[np.argmin(holds)]
             raise InvalidCertificate(f"the {part.kind} proof fails on component {component}")
         self._accepted.add(part)
+        return part
 
     def covered(self, parts: tuple[Part, ...], betas: Betas, *facts: Fact) -> Mask:
         """The components for which accepted parts prove one of `facts` on all of `betas`."""
         reach = np.full(self.core.component_count, -1.0)
-        for part in sorted(parts, key=lambda part: part.betas.low):
-            if part in self._accepted and KINDS[part.kind].fact in facts:
-                so_far = reach[part.components]
-                joins = part.betas.low <= np.maximum(so_far, betas.low)
-                reach[part.components[joins]] = np.maximum(so_far[joins], part.betas.high)
+        proving = [p for p in parts if p in self._accepted and KINDS[p.kind].fact in facts]
+        for part in sorted(proving, key=lambda part: part.betas.low):
+            joined = part.components
+            if part.betas.low > betas.low:  # Then it must begin within what is covered so far.
+                joined = joined[part.betas.low <= reach[joined]]
+            reach[joined] = np.maximum(reach[joined], part.betas.high)
         return reach >= betas.high
 
     def conclude(self, parts: tuple[Part, ...], betas: Betas) -> Certificate | None:
@@ -120,22 +97,45 @@ class Checker:
             verdict = Verdict.MULTIPLE
         else:
             return None
-        return Certificate(Claim(*self._subject, betas, verdict, converges), parts)
+        claim = Claim(betas=betas, verdict=verdict, converges=converges, **self._subject)
+        return Certificate(claim, parts)
 
-    def verify(self, certificate: Certificate) -> None:
+    def verify(self, certificate: Certificate, temperature: float) -> Verdict:
+        """Raises `InvalidCertificate` unless the whole claim holds, and covers this temperature."""
+        if not isinstance(certificate, Certificate):
+            raise InvalidCertificate(f"a Certificate is needed, not {type(certificate).__name__}")
         claim = certificate.claim
-        claimed = (claim.fingerprint, claim.evidence, claim.merge)
-        complaints = ("another model", "other evidence", "another merge mode")
-        for theirs, ours, complaint in zip(claimed, self._subject, complaints, strict=True):
-            if theirs != ours:
+        if not (isinstance(claim, Claim) and isinstance(certificate.parts, tuple | list)):
+            raise InvalidCertificate("a certificate must have a Claim and a tuple of parts")
+        _check_interval(claim.betas)
+        if not claim.betas.covers(Betas.at(temperature)):
+            low, high = claim.betas
+            raise InvalidCertificate(
+                f"the claim is about {low!r} <= 1/T <= {high!r}, "
+                f"which leaves out T = {temperature!r}"
+            )
+        for name, complaint in _SUBJECT.items():
+            if getattr(claim, name) != self._subject[name]:
                 raise InvalidCertificate(f"the certificate is about {complaint}")
-        for part in certificate.parts:
-            self.accept(part)
-        proved = self.conclude(certificate.parts, claim.betas)
+        proved = self.conclude(tuple(map(self.accept, certificate.parts)), claim.betas)
         if proved is None or proved.claim.verdict != claim.verdict:
             raise InvalidCertificate("the parts do not prove the verdict on the whole claim")
         if claim.converges and not proved.claim.converges:
             raise InvalidCertificate("the parts do not prove that BP converges")
+        return proved.claim.verdict
+
+
+def _sealed_copy(part: Part) -> Part:
+    """Whoever proposed a part may keep its arrays, and must not be able to change it later."""
+    if not (isinstance(part, Part) and isinstance(part.witness, Mapping)):
+        raise InvalidCertificate("a part must be a Part, with a mapping for its witness")
+    if not isinstance(part.kind, str) or part.kind not in KINDS:
+        raise InvalidCertificate(f"there is no kind of proof called {part.kind!r}")
+    _check_interval(part.betas)
+    components = field({"components": part.components}, "components", np.int32)
+    arrays = {name: a for name, a in part.witness.items() if isinstance(a, np.ndarray)}
+    witness = {name: sealed(np.array(a)) for name, a in arrays.items() if a.dtype.kind in "if"}
+    return Part(sealed(np.array(components)), part.betas, part.kind, witness)
 
 
 def _check_interval(betas: Betas) -> None:
@@ -143,25 +143,3 @@ def _check_interval(betas: Betas) -> None:
     exact = isinstance(betas, Betas) and all(isinstance(end, float | int) for end in betas)
     if not (exact and 0 <= betas.low <= betas.high and betas.low < math.inf):
         raise InvalidCertificate(f"{betas!r} is no interval of 1/T")
-
-
-def verify(model: Any, certificate: Certificate, temperature: float = 1.0) -> Verdict:
-    """The verdict that `certificate` proves for `model` at this temperature.
-
-    Raises `InvalidCertificate` if it proves none. No solver runs, and nothing in the
-    certificate is taken on trust.
-    """
-    asked = Betas.at(temperature)
-    checker = Checker(as_model(model))
-    if not isinstance(certificate, Certificate):
-        raise InvalidCertificate(f"a Certificate is needed, not {type(certificate).__name__}")
-    if not (isinstance(certificate.claim, Claim) and isinstance(certificate.parts, tuple | list)):
-        raise InvalidCertificate("a certificate must have a Claim and a tuple of parts")
-    _check_interval(certificate.claim.betas)
-    if not certificate.claim.betas.covers(asked):
-        low, high = certificate.claim.betas
-        raise InvalidCertificate(
-            f"the claim is about {low!r} <= 1/T <= {high!r}, which leaves out T = {temperature!r}"
-        )
-    checker.verify(certificate)
-    return Verdict(certificate.claim.verdict)

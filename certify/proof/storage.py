@@ -2,73 +2,48 @@
 
 import math
 import os
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
-import numpy as np
 from numpy.typing import NDArray
 
 from certify.model.errors import ModelError
 from certify.model.files import CERTIFICATE, write_atomically
-from certify.model.graph import Merge
 from certify.proof.certificate import (
-    FORMAT_VERSION,
     Betas,
     Certificate,
-    Claim,
     Part,
+    Scale,
+    Semiring,
     UnreadableCertificate,
-    Verdict,
 )
+from certify.proof.version1 import file as version1
 
+FORMAT_VERSION = 2
 MAX_BYTES = 2**31
-
-_Interval = tuple[float, float | None]
-
-
-class _Header(msgspec.Struct):
-    format: Literal["certify-certificate"]
-    version: int
+_BLOCK_BYTES = 2**20
 
 
-class _Array(msgspec.Struct, forbid_unknown_fields=True):
-    type: Literal["float64", "int32"]
-    data: bytes
+class _Claim(version1.StoredClaim, forbid_unknown_fields=True):
+    semiring: Semiring
+    scale: Scale
 
 
-class _Claim(msgspec.Struct, forbid_unknown_fields=True):
-    fingerprint: str
-    evidence: tuple[tuple[int, int], ...]
-    merge: Merge
-    betas: _Interval
-    verdict: Verdict
-    converges: bool
-
-
-class _Part(msgspec.Struct, forbid_unknown_fields=True):
-    components: _Array
-    betas: _Interval
-    kind: str
-    witness: dict[str, _Array]
-
-
-class _File(_Header, forbid_unknown_fields=True):
+class _File(version1.File, forbid_unknown_fields=True):
     claim: _Claim
-    parts: list[_Part]
+
+
+def _decode(text: str) -> Certificate:
+    return msgspec.json.decode(text, type=_File).unpacked()
+
+
+_DECODERS = {1: version1.decode, 2: _decode}
 
 
 def save(certificate: Certificate, path: str | os.PathLike[str]) -> None:
     CERTIFICATE.require_replaceable(path)
-    claim = _Claim(**{**vars(certificate.claim), "betas": _interval(certificate.claim.betas)})
-    parts = [
-        _Part(
-            _pack(p.components),
-            _interval(p.betas),
-            p.kind,
-            {k: _pack(v) for k, v in p.witness.items()},
-        )
-        for p in certificate.parts
-    ]
+    claim = _Claim(**{**vars(certificate.claim), "betas": _stored_betas(certificate.claim.betas)})
+    parts = [_stored_part(part) for part in certificate.parts]
     data = msgspec.json.encode(_File("certify-certificate", FORMAT_VERSION, claim, parts)) + b"\n"
     if len(data) > MAX_BYTES:
         raise ModelError(f"the certificate is larger than the limit of {MAX_BYTES:,} bytes")
@@ -76,49 +51,37 @@ def save(certificate: Certificate, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Certificate:
-    name = repr(os.fspath(path))
+    name, data = repr(os.fspath(path)), bytearray()
     try:
         with open(path, "rb") as stream:
-            too_large = os.fstat(stream.fileno()).st_size > MAX_BYTES
-            data = b"" if too_large else stream.read(MAX_BYTES + 1)
+            size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
+            while max(size, len(data)) <= MAX_BYTES and (block := stream.read(_BLOCK_BYTES)):
+                data += block
     except OSError as error:
         raise UnreadableCertificate(f"cannot read {name}: {error.strerror}") from None
-    if too_large or len(data) > MAX_BYTES:
+    if max(size, len(data)) > MAX_BYTES:
         raise UnreadableCertificate(f"{name} is larger than the limit of {MAX_BYTES:,} bytes")
     try:
         text = data.decode("utf-8-sig")
-        version = msgspec.json.decode(text, type=_Header).version
-        if version != FORMAT_VERSION:
+        version = msgspec.json.decode(text, type=version1.Header).version
+        if version not in _DECODERS:
             raise ValueError(f"it has format version {version}; a newer release may read it")
-        file = msgspec.json.decode(text, type=_File)
-        claim = Claim(**{**msgspec.structs.asdict(file.claim), "betas": _betas(file.claim.betas)})
-        parts = tuple(
-            Part(
-                _unpack(p.components),
-                _betas(p.betas),
-                p.kind,
-                {key: _unpack(array) for key, array in p.witness.items()},
-            )
-            for p in file.parts
-        )
+        return _DECODERS[version](text)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise UnreadableCertificate(f"{name} is no readable certificate: {str(error)!r}") from None
-    return Certificate(claim, parts)
 
 
-def _interval(betas: Betas) -> _Interval:
+def _stored_part(part: Part) -> version1.StoredPart:
+    witness = {name: _stored_array(array) for name, array in part.witness.items()}
+    components, betas = _stored_array(part.components), _stored_betas(part.betas)
+    return version1.StoredPart(components, betas, part.kind, witness)
+
+
+def _stored_betas(betas: Betas) -> version1.StoredBetas:
     return float(betas.low), None if betas.high == math.inf else float(betas.high)
 
 
-def _betas(interval: _Interval) -> Betas:
-    return Betas(interval[0], math.inf if interval[1] is None else interval[1])
-
-
-def _pack(array: NDArray[Any]) -> _Array:
+def _stored_array(array: NDArray[Any]) -> version1.StoredArray:
     name: Any = array.dtype.name
-    return _Array(name, array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes())
-
-
-def _unpack(array: _Array) -> NDArray[Any]:
-    stored = np.frombuffer(array.data, np.dtype(array.type).newbyteorder("<"))
-    return stored.astype(array.type, copy=False)
+    data = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return version1.StoredArray(name, data)

@@ -1,1 +1,1 @@
-"""Results as JSON, as pictures and, where `display` has no wording for them, as text."""
+"""All wording, JSON and plots."""

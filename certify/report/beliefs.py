@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certify.analysis.result import Result
+from certify.analysis.check import Result
 from certify.inference.beliefs import Beliefs
 from certify.inference.outcome import Status
 from certify.model.arrays import Floats, Indices, owners

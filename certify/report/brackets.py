@@ -1,17 +1,15 @@
 """What `critical_temperature` found, in words."""
 
 import math
-from typing import TYPE_CHECKING
 
+from certify.analysis.critical import Bracket
 from certify.report.calls import Call, python_call
 from certify.report.summary import Summary
 from certify.report.words import model_lines, rounded_down, rounded_up
 
-if TYPE_CHECKING:
-    from certify.analysis.bracket import Bracket
 
-
-def bracket_summary(bracket: "Bracket", call: Call = python_call) -> Summary:
+def bracket_summary(bracket: Bracket, call: Call = python_call, thorough: bool = True) -> Summary:
+    """A thorough summary computes the paper's α."""
     above, at = bracket.unique_above, bracket.multiple_at
     summary = Summary(_sentence(above))
     summary.add("Model", *model_lines(bracket.model))
@@ -21,7 +19,7 @@ def bracket_summary(bracket: "Bracket", call: Call = python_call) -> Summary:
         summary.add("Critical T", f"between {rounded_down(at)} and {rounded_up(above)}{width}")
     elif 0 < above < math.inf:
         summary.add("Critical T", f"at most {rounded_up(above)}; no lower end is proved")
-    if 0 < above < math.inf and (alpha := bracket.alpha()) is not None:
+    if thorough and 0 < above < math.inf and (alpha := bracket.alpha()) is not None:
         other = None if at is None else bracket.alpha(at)
         several = "" if other is None else f"; the critical α is at most {rounded_up(other, 6)}"
         summary.add("α", f"unique up to {rounded_down(alpha, 6)}{several}")

@@ -10,12 +10,17 @@ from certify.report.words import at_temperature, listed, rounded_down, rounded_u
 
 
 def claim_summary(
-    model: FactorGraph, certificate: Certificate, temperature: float, complaint: str | None
+    model: FactorGraph,
+    certificate: Certificate,
+    temperature: float,
+    complaint: str | None,
+    unfinished: bool,
 ) -> Summary:
     """`complaint` says why the certificate was not accepted."""
     claim = certificate.claim
     proved = verdict_sentence(claim.verdict, claim.converges, at_temperature(temperature))
-    summary = Summary(f"valid, {proved}" if complaint is None else f"rejected: {complaint}.")
+    failure = f"{'undecided' if unfinished else 'rejected'}: {complaint}."
+    summary = Summary(f"valid, {proved}" if complaint is None else failure)
     converges = ", and BP converges" * claim.converges
     summary.add("Claim", f"{claim.verdict} {_temperatures(claim.betas)}{converges}")
     summary.add("Fingerprint", claim.fingerprint)

@@ -12,8 +12,8 @@ from certify.model.graph import FactorGraph
 from certify.proof.certificate import Certificate
 
 if TYPE_CHECKING:
-    from certify.analysis.bracket import Bracket
-    from certify.analysis.result import Result
+    from certify.analysis.check import Result
+    from certify.analysis.critical import Bracket
 
 Record = dict[str, Any]
 
@@ -55,9 +55,9 @@ def certificate_record(certificate: Certificate | None, path: str | None) -> Rec
 
 
 def result_record(result: "Result", path: str | None = None) -> Record:
-    names = "verdict method converges temperature margin reason advice culprits disagreements steps"
+    names = "verdict method converges temperature margin reason out_of_time advice culprits"
     return {
-        **attributes(result, names),
+        **attributes(result, f"{names} disagreements steps"),
         "fixed_points": [attributes(p, "free_energy marginals") for p in result.fixed_points],
         "certificate": certificate_record(result.certificate, path),
     }
@@ -66,7 +66,7 @@ def result_record(result: "Result", path: str | None = None) -> Record:
 def bracket_record(bracket: "Bracket", paths: Mapping[Certificate, str]) -> Record:
     at = bracket.multiple_at
     return {
-        **attributes(bracket, "unique_above multiple_at method reason"),
+        **attributes(bracket, "unique_above multiple_at method reason out_of_time"),
         "alpha": bracket.alpha() if bracket.unique_above < math.inf else None,
         "multiple_alpha": None if at is None else bracket.alpha(at),
         "certificates": [certificate_record(c, paths.get(c)) for c in bracket.certificates],

@@ -1,32 +1,18 @@
 """What `check` found, in words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from certify.analysis.check import Result
 from certify.model.arrays import Floats
 from certify.model.graph import FactorGraph
 from certify.proof.certificate import Verdict
 from certify.report.calls import Call, python_call
 from certify.report.summary import Summary, Table
 from certify.report.words import at_temperature, counted, listed, model_lines, shortened
-from certify.search.task import OUT_OF_TIME
+from certify.search.inquiry import tried
+from certify.search.method import REGISTRY
 
-if TYPE_CHECKING:
-    from certify.analysis.result import Result
-
-SOURCES = {
-    "convexity": "the Bethe free energy is convex (Heskes, Theorem 4.2)",
-    "heskes": "an allocation compensates every variable (Heskes, Theorem 8.1)",
-    "tatikonda-jordan": "the strengths at each variable are small (Heskes, Theorem 8.2)",
-    "heskes-simple": "the strengths at each variable are small (Heskes, Corollary 8.4)",
-    "sharp": "an allocation meets the sharp form of Heskes's Theorem 8.1",
-    "spectral": "BP is a contraction (the condition of Mooij and Kappen)",
-    "enclosure": "BP is a contraction on a box that holds every fixed point",
-    "signed": "the Bethe free energy is convex in the magnetisations",
-    "multiple": "distinct fixed points were found, and proved to exist",
-    "exhaustive": "every place where a fixed point could lie was searched",
-}
+_WORDING = {method.name: method.wording for method in REGISTRY}
 # Counting the sweeps costs about as much as the check, so it is volunteered after a quick one.
 _QUICK_SECONDS = 1.0
 _SHOWN_VARIABLES, _SHOWN_STATES, _SHOWN_FIXED_POINTS = 5, 6, 3
@@ -41,7 +27,10 @@ def verdict_sentence(verdict: Verdict, converges: bool, where: str = "") -> str:
     return f"unique: BP has exactly one fixed point{where}, {ending}."
 
 
-def verdict_summary(result: "Result", call: Call = python_call, explain: bool = False) -> Summary:
+def verdict_summary(
+    result: Result, call: Call = python_call, explain: bool = False, thorough: bool = True
+) -> Summary:
+    """A thorough summary computes the sweeps and the fixed points' beliefs."""
     where = at_temperature(result.temperature)
     summary = Summary(verdict_sentence(result.verdict, result.converges, where))
     summary.add("Model", *model_lines(result.model))
@@ -50,13 +39,16 @@ def verdict_summary(result: "Result", call: Call = python_call, explain: bool = 
     elif _has_no_loops(result):
         summary.add("Method", f"{result.method}: no loops are left, so BP is exact")
     else:
-        summary.add("Method", f"{result.method}: {SOURCES[str(result.method)]}")
+        summary.add("Method", f"{result.method}: {_WORDING[str(result.method)]}")
     if result.verdict == Verdict.UNIQUE:
-        summary.add("Convergence", _convergence(result, explain))
+        summary.add("Convergence", _convergence(result, explain, thorough))
     if result.margin is not None:
         summary.add("Margin", f"{result.margin:.3g} (the condition fails at 0)")
-    if result.verdict == Verdict.MULTIPLE:
+    if result.verdict == Verdict.MULTIPLE and thorough:
         _add_fixed_points(summary, result)
+    elif result.verdict == Verdict.MULTIPLE:
+        most = [f"most at {listed(result.contested)}"] if result.contested else []
+        summary.add("They differ", *most, "see by how much: result.summary()")
     elif result.verdict == Verdict.UNIQUE and not _has_no_loops(result):
         summary.add("Accuracy", "not claimed: a unique fixed point can be far from the marginals")
     summary.add("Next", *_next_steps(result, call))
@@ -65,28 +57,28 @@ def verdict_summary(result: "Result", call: Call = python_call, explain: bool = 
     return summary
 
 
-def _has_no_loops(result: "Result") -> bool:
+def _has_no_loops(result: Result) -> bool:
     return result.certificate is not None and not result.certificate.parts
 
 
-def _convergence(result: "Result", insist: bool) -> str:
+def _convergence(result: Result, insist: bool, thorough: bool) -> str:
     if not result.converges:
         return "not proved; the double loop finds the fixed point where BP does not"
     quick = sum(step.seconds for step in result.steps) < _QUICK_SECONDS
-    sweeps = result.sweeps(1e-9) if insist or quick else None
+    sweeps = result.sweeps(1e-9) if thorough and (insist or quick) else None
     speed = "" if sweeps is None else f"; within 1e-9 after {counted(sweeps, 'sweep')}"
     return f"proved for undamped parallel BP from every positive start{speed}"
 
 
-def _add_obstacles(summary: Summary, result: "Result") -> None:
-    tried = [step for step in result.steps if step.outcome != "skipped"] or result.steps
-    summary.add("Tried", *[f"{step.method}: {step.reason}" for step in tried] or [result.reason])
+def _add_obstacles(summary: Summary, result: Result) -> None:
+    lines = [f"{step.method}: {step.reason}" for step in tried(result.steps)]
+    summary.add("Tried", *lines or [result.reason])
     if result.culprits:
         label = "variable" if len(result.culprits) == 1 else "variables"
         summary.add("Bottleneck", f"{label} {listed(result.culprits)}")
 
 
-def _add_fixed_points(summary: Summary, result: "Result") -> None:
+def _add_fixed_points(summary: Summary, result: Result) -> None:
     points = result.fixed_points[:_SHOWN_FIXED_POINTS]
     energies = [f"{point.free_energy:.7g}" for point in result.fixed_points]
     summary.add("Free energy", f"{listed(energies)} at the fixed points that were found")
@@ -114,11 +106,11 @@ def distribution(model: FactorGraph, variable: object, probabilities: Floats) ->
     return ", ".join(pairs) + ", ..." * (len(states) > len(shown))
 
 
-def _next_steps(result: "Result", call: Call) -> list[str]:
+def _next_steps(result: Result, call: Call) -> list[str]:
     same = {} if result.temperature == 1 else {"temperature": result.temperature}
     if result.verdict == Verdict.UNIQUE:
         return [f"get the beliefs: {call('infer', **same)}"]
-    hurried = OUT_OF_TIME in result.reason
+    hurried = result.out_of_time
     if result.verdict == Verdict.UNKNOWN and len(result.steps) == 1 and not hurried:
         return [f"try all the methods: {call('check', **same)}"]
     return [
@@ -128,10 +120,10 @@ def _next_steps(result: "Result", call: Call) -> list[str]:
     ]
 
 
-def _steps(result: "Result") -> Table:
+def _steps(result: Result) -> Table:
     rows = [
         [step.method, step.outcome, f"{step.seconds:.3f} s", step.reason] for step in result.steps
     ]
-    tried = {step.method for step in result.steps}
-    rows += [[method, "not run", "", ""] for method in SOURCES if method not in tried]
+    run = {step.method for step in result.steps}
+    rows += [[method, "not run", "", ""] for method in _WORDING if method not in run]
     return Table("Methods, in the order tried", ["Method", "Outcome", "Time", "Why"], rows)

@@ -1,1 +1,1 @@
-"""One file a method: find a certificate, or say why there is none. Nothing here is trusted."""
+"""Searches for certificates. Nothing here is trusted: the checker decides."""

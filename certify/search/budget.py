@@ -1,64 +1,28 @@
-"""Time limits that hold even while a solver is busy."""
+"""How much a search may do."""
 
-import math
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
-import numpy as np
+from certify.proof.time_limit import Deadline
 
-from certify._jit import clock
+# Time for a search that has noticed its deadline to report what it found.
+GRACE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
-class Deadline:
-    """Searches poll it between steps and give up when it has passed."""
+class Budget:
+    """An amount of work, which is the same on every machine, with the clock as an outer cap.
 
-    end: float
-    abandoned: threading.Event = field(default_factory=threading.Event)
+    Each method has its own unit of work: sweeps, starts, boxes or operations. It counts all that
+    the method has done on a component, in earlier turns too.
+    """
 
-    @staticmethod
-    def after(seconds: float) -> "Deadline":
-        return Deadline(clock() + seconds)
+    work: float
+    deadline: Deadline
 
-    @property
-    def remaining(self) -> float:
-        return 0.0 if self.abandoned.is_set() else max(self.end - clock(), 0.0)
+    def allows(self, done: float) -> bool:
+        """Whether a search that has done this much may go on."""
+        return done < self.work and not self.deadline.passed()
 
-    def passed(self) -> bool:
-        return self.remaining == 0
-
-    def share(self, fraction: float, most: float = math.inf) -> "Deadline":
-        """An earlier deadline, after this fraction of the remaining time or `most` seconds."""
-        return Deadline(clock() + min(fraction * self.remaining, most), self.abandoned)
-
-    def run(self, work: Callable[[], object]) -> bool:
-        """Runs `work` and tells whether it finished in time.
-
-        A factorisation cannot be interrupted, so the work runs in a thread that is left behind
-        on a timeout or Ctrl-C. It ends by itself when it next polls the deadline.
-        """
-        errors: list[BaseException] = []
-
-        def guarded() -> None:
-            try:
-                with np.errstate(all="ignore"):
-                    work()
-            except BaseException as error:
-                errors.append(error)
-
-        thread = threading.Thread(target=guarded, name="certify", daemon=True)
-        thread.start()
-        try:
-            while thread.is_alive() and clock() < self.end + _GRACE_SECONDS:
-                thread.join(0.05)
-            finished = not thread.is_alive()
-        finally:
-            self.abandoned.set()
-        if finished and errors:
-            raise errors[0]
-        return finished
-
-
-# Time for a search that has noticed the deadline to report what it found.
-_GRACE_SECONDS = 0.3
+    def share(self, fraction: float) -> "Budget":
+        """The same work, in this fraction of the remaining time."""
+        return replace(self, deadline=self.deadline.share(fraction))

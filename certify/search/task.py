@@ -1,57 +1,70 @@
-"""What every method is given, and what it gives back."""
+"""What every search is given, and what it gives back."""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
 
 import numpy as np
 
-from certify.model.arrays import Indices, Mask, indices
+from certify.model.arrays import Floats, Indices, Mask, indices
 from certify.proof.certificate import Betas, Part, Witness
 from certify.proof.reduce.two_core import Core
-from certify.search.budget import Deadline
-
-Shared = TypeVar("Shared")
-
-OUT_OF_TIME = "ran out of time"
+from certify.proof.time_limit import Deadline
+from certify.search.budget import Budget
+from certify.search.tools.existence import ExistenceProofs
+from certify.search.tools.hunt import Hunt
+from certify.search.tools.narrowing import Narrowing
+from certify.search.tools.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     """Components to decide, at every β in `betas`."""
 
-    core: Core
-    components: Indices  # their numbers in the whole model
-    betas: Betas
-    deadline: Deadline
+    workspace: Workspace
+    budget: Budget
     solver: str
-    memory: dict[Any, Any]  # what searches found at nearby temperatures, to start from
     several_known: bool = False  # another component is multiple, so one fixed point here will do
-    _work: dict[Any, Any] = field(default_factory=dict)
 
-    def shared(self, make: Callable[["Task"], Shared]) -> Shared:
-        """`make(self)`, computed once for all methods."""
-        if make not in self._work:
-            self._work[make] = make(self)
-        made: Shared = self._work[make]
-        return made
+    @property
+    def core(self) -> Core:
+        """Just these components, numbered from 0."""
+        return self.workspace.core
+
+    @property
+    def components(self) -> Indices:
+        """Their numbers in the whole model."""
+        return self.workspace.components
+
+    @property
+    def betas(self) -> Betas:
+        return self.workspace.betas
+
+    @property
+    def deadline(self) -> Deadline:
+        return self.budget.deadline
+
+    @property
+    def narrowing(self) -> Narrowing:
+        return self.workspace.narrowing(self.deadline)
+
+    @property
+    def hunt(self) -> Hunt:
+        return self.existence.hunt
+
+    @property
+    def existence(self) -> ExistenceProofs:
+        return self.workspace.existence(self.deadline)
 
     def select(self, chosen: Mask) -> "Task":
-        if chosen.all():
-            return self
-        key = chosen.tobytes()
-        if key not in self._work:
-            self._work[key] = (self.core.select(chosen), {})
-        core, work = self._work[key]
-        return replace(self, core=core, components=indices(self.components[chosen]), _work=work)
+        return self if chosen.all() else replace(self, workspace=self.workspace.select(chosen))
 
     def each_component(self) -> Iterator["Task"]:
-        """One task a component, each with a fair share of the time that is then left."""
+        """One task per component, each with a fair share of the time that is then left."""
         for done, single in enumerate(self._singles()):
             if self.deadline.passed():
                 return
-            yield single.until(self.deadline.share(min(1, 2 / (len(self.components) - done))))
+            yield replace(single, budget=self.budget.share(2 / (len(self.components) - done)))
 
     def _singles(self) -> Iterator["Task"]:
         # Halving keeps the cost near linear when there are many components.
@@ -63,9 +76,6 @@ class Task:
             yield from self.select(first_half)._singles()
             yield from self.select(~first_half)._singles()
 
-    def until(self, deadline: Deadline) -> "Task":
-        return replace(self, deadline=deadline)
-
     def parts(
         self, kind: str, proved: Mask, witness: Witness, betas: Betas | None = None
     ) -> list[Part]:
@@ -73,11 +83,17 @@ class Task:
         components = indices(self.components[proved])
         return [Part(components, betas or self.betas, kind, witness)] if proved.any() else []
 
-    def monotone_parts(self, kind: str, proved: Mask, **along_edges: Any) -> list[Part]:
+    def monotone_parts(self, kind: str, proved: Mask, **along_edges: Floats) -> list[Part]:
         """Parts of a kind that also holds at every higher temperature."""
         kept = slice(None) if proved.all() else proved[self.core.edge_component]
         witness = {name: values[kept] for name, values in along_edges.items()}
         return self.parts(kind, proved, witness, Betas(0.0, self.betas.high))
+
+    def existence_parts(self) -> list[Part]:
+        """For one component: a proof of the fixed points that are needed, if there is one yet."""
+        kind, wanted = ("fixed-point", 1) if self.several_known else ("multiple", 2)
+        witness = self.existence.witness(wanted, self.deadline)
+        return [] if witness is None else [Part(self.components, self.betas, kind, witness)]
 
 
 @dataclass(frozen=True)
@@ -90,9 +106,13 @@ class Attempt:
     margin: float | None = None
     # For a monotone method that failed: a β from which on it is bound to fail.
     limit: Callable[[], float] = lambda: math.inf
+    out_of_time: bool = False  # the clock ended the search, and `reason` says how far it had got
 
 
-def worst_first(core: Core, blame: Any) -> Indices:
+Search = Callable[[Task], Attempt]
+
+
+def worst_first(core: Core, blame: Floats | Indices) -> Indices:
     """The model's numbers of the variables with positive blame, the most blamed first."""
     blamed = np.flatnonzero(blame > 0)
     return indices(core.variables[blamed[np.argsort(-blame[blamed], kind="stable")]])

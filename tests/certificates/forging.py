@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict, fingerprint
+from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict
+from certify.proof.fingerprint import fingerprint
 
 
 def with_claim(certificate, **changes):

@@ -5,17 +5,16 @@ import pytest
 
 import certify
 from certify import _jit as kernels
-from certify.proof.boxes.gains import spectral_gains
-from certify.proof.certificate import fingerprint
-from certify.proof.reduce.slicing import slice_model
-from certify.proof.reduce.two_core import Core
+from certify.proof.fingerprint import fingerprint
+from certify.proof.kinds.spectral import spectral_gains
+from certify.proof.reduce.prepared import Prepared
 from tests.paper_conditions.models import random_loopy
 
 
 @np.errstate(all="ignore")
 def checker_inputs(factors, merge):
     model = certify.FactorGraph.from_tables([(scope, np.exp(table)) for scope, table in factors])
-    core = Core.of(slice_model(model.merged(merge)))
+    core = Prepared(model.merged(merge)).core
     spread = spectral_gains(core, 0.3).spread(np.arange(1.0, len(core.edges) + 1))
     arrays = (core.lower, core.upper, core.edges, core.variable_component, core.omega, spread)
     return fingerprint(model), [array.tolist() for array in arrays]

@@ -15,9 +15,8 @@ import certify
 from certify.proof.boxes.gains import Gains
 from certify.proof.certificate import Betas
 from certify.proof.numerics import rounding
-from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.prepared import Prepared
 from certify.proof.reduce.strengths import correlation, sigma
-from certify.proof.reduce.two_core import Core
 
 LEAST = 5e-324
 
@@ -134,7 +133,7 @@ def test_the_logarithms_of_a_models_potentials_are_enclosed():
     potentials = np.append(magnitudes(9), 0)
     # The second variable keeps the state alive on which the zero lies.
     table = np.column_stack([potentials, np.ones(len(potentials))])
-    sliced = slice_model(certify.FactorGraph.from_tables([((0, 1), table)]))
+    sliced = Prepared(certify.FactorGraph.from_tables([((0, 1), table)])).sliced
     *bounds, zero = zip(potentials, sliced.lower[::2], sliced.upper[::2], strict=True)
     assert zero == (0, -np.inf, -np.inf)
     for potential, low, high in bounds:
@@ -146,7 +145,7 @@ def test_merged_logarithms_are_enclosed_when_they_cancel():
     large = rng.normal(size=(3, 3)) * 1e12
     tables = [large, rng.normal(size=(3, 3)), -large]
     model = certify.FactorGraph.from_tables([((0, 1), t) for t in tables], log=True)
-    sliced = slice_model(model.merged("equal"))
+    sliced = Prepared(model.merged("equal")).sliced
     for k, terms in enumerate(np.reshape(tables, (3, 9)).T):
         assert float(sliced.lower[k]) <= sum(map(Fraction, terms)) <= float(sliced.upper[k])
 
@@ -165,7 +164,7 @@ def test_strengths_are_upper_bounds_when_large_unary_terms_cancel(shape, log):
         table = sum(np.ix_(*(40 * rng.normal(size=n) for n in shape))) + 1e-13 * rng.random(shape)
         table = table if log else np.exp(table)
         model = certify.FactorGraph.from_tables([(range(len(shape)), table)] * 2, log=log)
-        core = Core.of(slice_model(model))
+        core = Prepared(model).core
         psi = {x: arb(table[x]) if log else arb(table[x]).log() for x in states}
         ratios = core.cross_ratios[0].reshape(len(shape), len(shape))
 

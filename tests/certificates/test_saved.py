@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import certify
-from certify.proof.checker import KINDS
+from certify.proof.kinds import KINDS
 
 SAVED = Path(__file__).with_name("saved")
 COMPLETE = 1 - np.eye(4)

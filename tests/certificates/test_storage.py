@@ -19,7 +19,8 @@ import certify
 from certify import Certificate, InvalidCertificate, ModelError
 from certify.model.wiring import Wiring
 from certify.proof import storage
-from certify.proof.certificate import Betas, fingerprint
+from certify.proof.certificate import Betas
+from certify.proof.fingerprint import fingerprint
 from tests.certificates.forging import with_claim
 from tests.paper_conditions.models import SIX_METHODS, clique, random_loopy, ring, spin_model
 

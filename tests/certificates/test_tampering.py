@@ -10,7 +10,8 @@ import pytest
 
 import certify
 from certify import InvalidCertificate, Verdict
-from certify.proof.certificate import Betas, fingerprint
+from certify.proof.certificate import Betas
+from certify.proof.fingerprint import fingerprint
 from tests.certificates.forging import by_hand, part, with_claim, with_parts
 from tests.paper_conditions import reference
 from tests.paper_conditions.models import (

@@ -128,8 +128,7 @@ def test_every_help_has_an_example(command, name):
     assert f"Example: certify {name}" in re.sub(r"\x1b\[[0-9;]*m", "", finished.out)
 
 
-def test_help_names_every_method_and_format():
-    assert set(options.METHODS.split(", ")) == set(certify.METHODS)
+def test_help_names_every_format():
     assert set(options.FORMATS.split(", ")) == set(FORMATS)
 
 

@@ -9,12 +9,12 @@ from certify.inference.curvature import least_curvature
 from certify.inference.dual import Dual, edge_allocation
 from certify.inference.messages import cavities
 from certify.inference.propagation import node_beliefs, propagate
-from certify.proof.reduce.slicing import slice_model
+from certify.proof.reduce.prepared import Prepared
 from tests.inference.models import differences, from_scopes, problem_of, random_loopy
 
 
 def uneven_dual(model, rng):
-    sliced, shape = slice_model(model), (model.factor_count, model.variable_count)
+    sliced, shape = Prepared(model).sliced, (model.factor_count, model.variable_count)
     return Dual.of(sliced, 1.0, edge_allocation(sliced, rng.uniform(1, 2, shape), shape))
 
 
@@ -84,7 +84,7 @@ def test_optimising_finds_what_sampling_misses():
     model = certify.FactorGraph.from_tables(
         [((i, j), table) for i in range(4) for j in range(i)], log=True
     )
-    dual = Dual.of(slice_model(model), 1.0, np.full(12, 2 / 3))
+    dual = Dual.of(Prepared(model).sliced, 1.0, np.full(12, 2 / 3))
     worst = least_curvature(dual, samples=2)
     assert worst.sampled > 0
     assert worst.eigenvalue == pytest.approx(2 / 3 - 4 / 3 * math.tanh(0.6), abs=1e-5)

@@ -7,8 +7,7 @@ import pytest
 import certify
 from certify.model.merging import hosts
 from certify.model.topology import component_roots, peel, pendant_depth
-from certify.proof.reduce.slicing import slice_model
-from certify.proof.reduce.two_core import Core
+from certify.proof.reduce.prepared import Prepared
 from tests.paper_conditions import reference
 from tests.paper_conditions.models import (
     EQUALITY,
@@ -22,7 +21,7 @@ from tests.paper_conditions.models import (
 
 def assert_sliced_to(model, expected):
     """The sliced model's tables with a variable left in them enclose the expected ones."""
-    sliced = slice_model(model)
+    sliced = Prepared(model).sliced
     wiring = sliced.wiring
     left = [f for f in range(wiring.factor_count) if not sliced.constant[wiring.table_of[f]]]
     for factor, (scope, table) in zip(left, expected, strict=True):
@@ -62,13 +61,13 @@ def test_slicing_matches_arc_consistency_by_hand():
             assert_sliced_to(model, reference.simplified(factors))
         else:
             with pytest.raises(certify.ModelError, match="probability zero: factor"):
-                slice_model(model)
+                _ = Prepared(model).sliced
     assert outcomes == {True, False}
 
 
 def test_a_clamp_spreads_along_a_chain_against_the_order_of_its_factors():
     model = build([*(((k, k + 1), EQUALITY) for k in range(50)), ((50,), [-np.inf, 0])])
-    assert slice_model(model).alive.tolist() == [False, True] * 51
+    assert Prepared(model).restriction.alive.tolist() == [False, True] * 51
 
 
 def test_users_of_a_shared_table_are_sliced_apart():
@@ -151,7 +150,7 @@ def test_pendant_depth_counts_the_factors_on_the_longest_tail():
 def test_only_components_with_a_cycle_are_numbered_by_their_lowest_variable():
     # Variable 1 hangs on the later loop, and so makes it the first component.
     factors = spin_model([(0, 8), *ring(3, first=2), *ring(3, first=5), (1, 7)], np.arange(1, 9))
-    core = Core.of(slice_model(build(factors)))
+    core = Prepared(build(factors)).core
     assert core.variable_component.tolist() == [-1, 0, 1, 1, 1, 0, 0, 0, -1]
     first = core.select(np.array([True, False]))
     assert (first.variables.tolist(), first.factors.tolist()) == ([1, 5, 6, 7], [4, 5, 6, 7])

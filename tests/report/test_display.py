@@ -40,8 +40,9 @@ def test_the_sweeps_are_volunteered_only_after_a_quick_check():
 
     result = certify.check(certify.torus(3, J=0.2))
     quick, slow = (replace(result, steps=(result.steps[-1]._replace(seconds=s),)) for s in (0, 9))
-    assert f"after {result.sweeps()} sweeps" in repr(quick)
-    assert "sweeps" not in repr(slow)
+    assert f"after {result.sweeps()} sweeps" in repr(quick.summary())
+    assert "sweeps" not in repr(slow.summary())
+    assert "sweeps" not in repr(quick)
 
 
 def test_the_next_step_is_python():

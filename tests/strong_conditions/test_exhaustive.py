@@ -11,8 +11,8 @@ from certify.paper.boltzmann import machine
 from certify.proof.boxes.box_map import BoxMap
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
-from certify.proof.kinds.exhaustive import isolates, pruned, root_box
 from certify.proof.reduce.folding import fold
+from certify.proof.version1.pruning import isolates, pruned, root_box
 from tests.strong_conditions.models import K4, ensemble, on_edges, random_sample
 from tests.strong_conditions.reference import Reference
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import certify
+from certify.proof.boxes.enclosure import Enclosure
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
-from certify.proof.kinds.enclosure import Enclosure
 from certify.proof.reduce.folding import fold
 from tests.strong_conditions.models import FAMILIES, random_sample
 from tests.strong_conditions.reference import Reference

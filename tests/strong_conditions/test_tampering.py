@@ -10,7 +10,8 @@ from scipy.optimize import brentq
 
 import certify
 from certify.paper.boltzmann import machine
-from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict, fingerprint
+from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict
+from certify.proof.fingerprint import fingerprint
 from certify.proof.kinds.exhaustive import LEAF
 from certify.proof.kinds.existence import Argument
 from tests.strong_conditions.models import (

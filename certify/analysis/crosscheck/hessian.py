@@ -1,6 +1,5 @@
-"""Numerical checks of a verdict that share no reasoning with its proof."""
+"""`hessian`: the least eigenvalue of the dual's Hessian, under one allocation."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,26 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from certify.analysis.allocation_matrix import ALLOCATING
-from certify.analysis.bracket import Bracket
 from certify.analysis.check import check
 from certify.analysis.critical import critical_temperature
-from certify.analysis.result import Result
 from certify.formats import as_model
 from certify.inference.curvature import TOLERANCE, Worst, crossing_temperature, least_curvature
 from certify.inference.dual import Dual, edge_allocation
-from certify.inference.options import whole_number
-from certify.inference.simplified import Simplified
-from certify.inference.survey import survey
-from certify.model.errors import ModelError, positive_number
+from certify.model.errors import ModelError, positive_number, whole_number
 from certify.model.graph import FactorGraph
-from certify.proof.certificate import Verdict
-from certify.proof.reduce.slicing import slice_model
-from certify.search.budget import Deadline
-
-
-class Contradiction(RuntimeError):
-    """A numerical check contradicts a proof. That is a fault in certify, not in the input."""
+from certify.proof.reduce.prepared import Prepared
+from certify.search.method import allocating_methods
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,18 +43,6 @@ class Curvature:
         return crossing_temperature(lambda t: self._search(t).eigenvalue, self.temperature)
 
 
-@dataclass(frozen=True)
-class CrossCheck:
-    """What a cross-check saw, when it saw no contradiction."""
-
-    kind: str  # "hessian", "starts", or "none" where nothing was claimed
-    summary: str
-    temperature: float | None = None
-    eigenvalue: float | None = None
-    located: int | None = None  # the starts that led to a fixed point
-    fixed_points: int | None = None  # how many different ones
-
-
 def hessian(
     model: Any,
     allocation: Any = None,
@@ -91,11 +67,11 @@ def hessian(
     if method is not None and allocation is not None:
         raise ModelError("give an allocation or a method to find one, not both")
     method = "sharp" if method is None else method
-    if method not in ALLOCATING:
-        raise ModelError(f"method must be one of {', '.join(ALLOCATING)}, not {method!r}")
+    if method not in allocating_methods():
+        raise ModelError(f"method must be one of {', '.join(allocating_methods())}, not {method!r}")
     model, temperature = as_model(model), positive_number("the temperature", temperature)
     samples, seed = whole_number("samples", samples), whole_number("seed", seed)
-    sliced, shape = slice_model(model), (model.factor_count, model.variable_count)
+    sliced, shape = Prepared(model).sliced, (model.factor_count, model.variable_count)
     edges = sliced.wiring.edge_factor, sliced.variables[sliced.wiring.edge_variable]
     source, certified_at = "given", None
     if allocation is None:
@@ -122,49 +98,3 @@ def _found_allocation(
         return allocation, temperature
     bracket = critical_temperature(model, method, time_limit=time_limit)
     return bracket.allocation, None if bracket.allocation is None else bracket.unique_above
-
-
-def cross_check(
-    model: Any,
-    result: Result | Bracket,
-    *,
-    starts: int = 20,
-    seed: int = 0,
-    time_limit: float = 30.0,
-) -> CrossCheck:
-    """Tries to refute what `check` or `critical_temperature` found, and raises `Contradiction`.
-
-    An allocation must leave the Hessian without a negative eigenvalue. Any other claim of
-    uniqueness must survive BP from many starts, for up to `time_limit` seconds. A bracket is
-    tested at `unique_above`.
-    """
-    model = as_model(model)
-    starts, seed = whole_number("starts", starts, least=2), whole_number("seed", seed)
-    deadline = Deadline.after(positive_number("the time limit", time_limit, finite=False))
-    if isinstance(result, Bracket):
-        temperature, unique = result.unique_above or 1.0, result.unique_above < math.inf
-        if result.multiple_at is not None and result.multiple_at >= result.unique_above:
-            raise Contradiction(f"T = {result.multiple_at:g} is claimed both unique and multiple")
-        if not unique:
-            return CrossCheck("none", "no uniqueness was proved, so there is nothing to refute")
-    elif isinstance(result, Result):
-        temperature, unique = result.temperature, result.verdict == Verdict.UNIQUE
-        if result.verdict == Verdict.UNKNOWN:
-            return CrossCheck("none", "there is no verdict to refute")
-    else:
-        raise ModelError("cross_check needs what check or critical_temperature returned")
-    claim = f"{result.method} proved uniqueness at T = {temperature:g}"
-
-    if result.allocation is not None:
-        curvature = hessian(model, result.allocation, temperature=temperature, seed=seed)
-        summary = f"the least Hessian eigenvalue found is {curvature.eigenvalue:.3g}"
-        if not curvature.convex:
-            raise Contradiction(f"{claim}, but {summary}")
-        return CrossCheck("hessian", summary, temperature, curvature.eigenvalue)
-
-    located, points = survey(Simplified(model, temperature).problem, starts, seed, deadline.passed)
-    plural = "s" * (len(points) != 1)
-    summary = f"{located} of {starts} starts of BP led to {len(points)} fixed point{plural}"
-    if unique and len(points) > 1:
-        raise Contradiction(f"{claim}, but {summary}")
-    return CrossCheck("starts", summary, temperature, None, located, len(points))

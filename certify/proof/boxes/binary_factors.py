@@ -1,15 +1,11 @@
-"""One parallel sweep of BP on a box of messages.
-
-A box has a row of lower and a row of upper bounds on m(a)/m(r), laid out by `message_starts`,
-where r is the variable's reference state.
-"""
+"""Exact bounds on the messages of a factor whose variables are all binary."""
 
 import numpy as np
 
 from certify._jit import inlined, kernel, unsigned
-from certify.model.arrays import Floats, Indices
+from certify.model.arrays import Floats, Mask
+from certify.proof.boxes.family import Factors, Update
 from certify.proof.numerics.non_negative import (
-    one,
     over_down,
     over_up,
     plus_down,
@@ -24,61 +20,23 @@ Bounds = tuple[float, float]
 
 
 @kernel
-def bound_cavities(
-    start: int,
-    stop: int,
-    state_starts: Indices,
-    variable_starts: Indices,
-    incoming: Indices,
-    reference: Indices,
-    fields: Floats,
-    box: Floats,
-    cavities: Floats,
-    logs: bool,
-) -> None:
-    """n_{i→I} = field · Π_{J ≠ I} m_{J→i}: the product before I times the product after it."""
-    for variable in range(start, stop):
-        first, last = variable_starts[variable], variable_starts[variable + 1]
-        for state in range(state_starts[variable + 1] - state_starts[variable]):
-            if state == reference[variable]:
-                continue
-            own = unsigned(state_starts[variable] + state)
-            low, high = fields[0, own], fields[1, own]
-            for slot in range(first, last):
-                at = unsigned(incoming[slot] + state)
-                cavities[0, at], cavities[1, at] = low, high
-                low, high = times_down(low, box[0, at], logs), times_up(high, box[1, at], logs)
-            low = high = one(logs)
-            for slot in range(last - 1, first, -1):
-                at, before = unsigned(incoming[slot] + state), unsigned(incoming[slot - 1] + state)
-                low, high = times_down(low, box[0, at], logs), times_up(high, box[1, at], logs)
-                cavities[0, before] = times_down(cavities[0, before], low, logs)
-                cavities[1, before] = times_up(cavities[1, before], high, logs)
-
-
-@kernel
 def bound_binary_factors(
-    start: int,
-    stop: int,
-    factors: Indices,
-    scope_starts: Indices,
-    message_starts: Indices,
-    edge_reference: Indices,
-    firsts: Indices,
-    tables: Floats,
-    cavities: Floats,
-    box: Floats,
-    logs: bool,
-    intersect: bool,
-    largest: int,
+    start: int, stop: int, factors: Factors, update: Update, halt: Mask
 ) -> None:
-    """Between binary variables the extremes lie at corners of the box, so this tries them all."""
+    """Between binary variables the extremes lie at corners of the box, so this tries them all.
+
+    Summing out a variable turns its axis of the table into one over the two ends of its cavity.
+    """
+    scope_starts, message_starts, edge_reference, firsts, tables, largest, logs = factors
+    members, cavities, box, intersect = update
     sums = np.empty((2, largest))
     for number in range(start, stop):
-        factor = factors[number]
+        factor = members[number]
         first, last = scope_starts[factor], scope_starts[factor + 1]
         size = 1 << (last - first)
         for edge in range(first, last):
+            if halt[0]:
+                break
             for entry in range(size):
                 sums[0, entry] = tables[0, unsigned(firsts[factor] + entry)]
                 sums[1, entry] = tables[1, unsigned(firsts[factor] + entry)]
@@ -104,24 +62,12 @@ def bound_binary_factors(
 
 
 @kernel
-def bound_binary_pairs(
-    start: int,
-    stop: int,
-    factors: Indices,
-    scope_starts: Indices,
-    message_starts: Indices,
-    edge_reference: Indices,
-    firsts: Indices,
-    tables: Floats,
-    cavities: Floats,
-    box: Floats,
-    logs: bool,
-    intersect: bool,
-    largest: int,
-) -> None:
-    """The same for two variables, with the loops unrolled."""
+def bound_binary_pairs(start: int, stop: int, factors: Factors, update: Update, halt: Mask) -> None:
+    """The same for two variables, with the loops unrolled. It is too quick to need `halt`."""
+    scope_starts, message_starts, edge_reference, firsts, tables, _, logs = factors
+    members, cavities, box, intersect = update
     for number in range(start, stop):
-        factor = unsigned(factors[number])
+        factor = unsigned(members[number])
         first, table = scope_starts[factor], firsts[factor]
         at = message_starts[unsigned(first)]
         for side in range(2):

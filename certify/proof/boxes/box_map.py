@@ -1,32 +1,22 @@
 """BP on boxes of messages: the map, and its derivative."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from certify._jit import in_parallel
 from certify.model.arrays import Floats, Indices, Mask, indices, owners, starts, totals
+from certify.model.sealing import lazy
 from certify.model.wiring import Wiring
-from certify.proof.boxes.binary_factors import (
-    bound_binary_factors,
-    bound_binary_pairs,
-    bound_cavities,
-)
-from certify.proof.boxes.derivatives import bound_derivatives, normalise_runs
+from certify.proof.boxes.binary_factors import bound_binary_factors, bound_binary_pairs
+from certify.proof.boxes.cavities import Variables, bound_cavities
+from certify.proof.boxes.derivatives import Derivatives, bound_derivatives, normalise_runs
+from certify.proof.boxes.family import Factors, Family
 from certify.proof.boxes.gains import Gains
 from certify.proof.boxes.general_factors import bound_general_factors
 from certify.proof.certificate import InvalidCertificate
-from certify.proof.numerics.rounding import (
-    down,
-    exp_down,
-    exp_up,
-    log_down,
-    log_up,
-    signed_sums_up,
-    up,
-)
+from certify.proof.numerics.interval import Interval
 from certify.proof.reduce.folding import Folded
+from certify.proof.time_limit import interruptibly, poll
 
 MAX_DERIVATIVES = 200_000_000
 
@@ -37,11 +27,15 @@ def derivative_counts(wiring: Wiring) -> Floats:
     return totals(ratios, wiring.edge_factor)[wiring.edge_factor] - ratios
 
 
+def require_modest_jacobian(entries: float, limit: int) -> None:
+    if entries > limit:
+        raise InvalidCertificate(f"BP's Jacobian has more than {limit:,} entries")
+
+
 class BoxMap:
     """Encloses one parallel sweep, with messages written as ratios to reference states.
 
-    Boxes hold the ratios themselves or, with `logs`, their logarithms. A *slot* is a message
-    entry whose state is not the reference; the other entries are always 1.
+    A *slot* is a message entry whose state is not the reference. The other entries are always 1.
     """
 
     def __init__(self, folded: Folded, reference: Indices, logs: bool) -> None:
@@ -53,48 +47,35 @@ class BoxMap:
         self.is_slot: Mask = np.ones(wiring.message_starts[-1], dtype=np.bool_)
         self.is_slot[wiring.message_starts[:-1] + edge_reference] = False
 
-        base = folded.fields[
-            :, np.repeat(wiring.state_starts[:-1] + reference, wiring.cardinalities)
-        ]
-        self.field_logs = np.stack(
-            [down(folded.fields[0] - base[1]), up(folded.fields[1] - base[0])]
+        fields = Interval(*folded.fields)
+        base = np.repeat(wiring.state_starts[:-1] + reference, wiring.cardinalities)
+        self.field_logs = (fields - fields[base]).rows
+        self._variables = Variables(
+            state_starts=wiring.state_starts,
+            variable_starts=wiring.variable_starts,
+            incoming=indices(wiring.message_starts[wiring.variable_edges]),
+            reference=self.reference,
+            fields=self._from_logs(self.field_logs),
+            logs=logs,
         )
-        self._at_variables = (
-            wiring.state_starts,
-            wiring.variable_starts,
-            indices(wiring.message_starts[wiring.variable_edges]),
-            self.reference,
-            self._from_logs(self.field_logs),
+        self._factors = Factors(
+            scope_starts=wiring.scope_starts,
+            message_starts=wiring.message_starts,
+            edge_reference=edge_reference,
+            firsts=indices(wiring.table_starts[wiring.table_of]),
+            tables=self._from_logs(folded.tables),
+            largest=int(np.diff(wiring.table_starts).max(initial=1)),
+            logs=logs,
         )
-        self._at_factors = (
-            wiring.scope_starts,
-            wiring.message_starts,
-            edge_reference,
-            indices(wiring.table_starts[wiring.table_of]),
-            self._from_logs(folded.tables),
-        )
-        sizes = np.diff(wiring.table_starts)
-        self._largest = int(sizes.max(initial=1))
-        work = 2.0 * sizes[wiring.table_of] * wiring.arities
-        self.work = int(work.sum())
-        binary = np.diff(wiring.message_starts[wiring.scope_starts]) == 2 * wiring.arities
-        self.all_binary = bool(binary.all())
-        kinds = (
-            (bound_binary_pairs, binary & (wiring.arities == 2)),
-            (bound_binary_factors, binary & (wiring.arities > 2)),
-            (bound_general_factors, ~binary),
-        )
-        self._groups = [
-            (loop, indices(np.flatnonzero(chosen)), int(work[chosen].sum()))
-            for loop, chosen in kinds
-            if chosen.any()
-        ]
+        self._families = _families(wiring, self._factors)
+        self.work = sum(family.work for family in self._families)
         self._cavities = np.full((2, len(self.is_slot)), 0.0 if logs else 1.0)
 
     def _from_logs(self, bounds: Floats) -> Floats:
+        poll()
         if self.logs:
             return bounds.copy()
-        plain = np.stack([exp_down(bounds[0]), exp_up(bounds[1])])
+        plain = Interval(*bounds).exp().rows
         plain[bounds == -np.inf] = 0
         return plain
 
@@ -108,12 +89,13 @@ class BoxMap:
         return self.box(np.array([[-np.inf], [np.inf]]))
 
     def log_bounds(self, box: Floats) -> Floats:
+        poll()
         slots = box[:, self.is_slot]
-        return slots if self.logs else np.stack([log_down(slots[0]), log_up(slots[1])])
+        return slots if self.logs else Interval(*slots).log().rows
 
     def bound_cavities(self, box: Floats) -> None:
-        arrays = (*self._at_variables, box, self._cavities, self.logs)
-        in_parallel(bound_cavities, self.wiring.variable_count, 2 * box.size, *arrays)
+        count = self.wiring.variable_count
+        in_parallel(bound_cavities, count, 2 * box.size, self._variables, box, self._cavities)
 
     def sweep(self, box: Floats, *, intersect: bool) -> None:
         """Replaces `box` by one that holds its image, or intersects it with that."""
@@ -121,31 +103,26 @@ class BoxMap:
         self.bound_messages(box, self, intersect=intersect)
 
     def bound_messages(self, box: Floats, source: "BoxMap", *, intersect: bool = True) -> None:
-        """The second half of a sweep, from the cavities that `source` last bounded.
+        """The second half of a sweep, from the cavities that `source` last bounded."""
+        for family in self._families:
+            if source is self or family.any_frame:
+                family.bound_messages(source._cavities, out=box, intersect=intersect)
 
-        A source with other reference states is of use only to factors that are not all binary.
-        """
-        arrays = (*self._at_factors, source._cavities, box, self.logs, intersect, self._largest)
-        for loop, factors, work in self._groups:
-            if source is self or loop is bound_general_factors:
-                in_parallel(loop, len(factors), work, factors, *arrays)
-
-    @cached_property
+    @lazy
     def slot_state(self) -> Indices:
         """The state, numbered as by `state_starts`, that each slot is about."""
         return indices(self.wiring.message_state[self.is_slot])
 
-    @cached_property
+    @lazy
     def slot_variable(self) -> Indices:
         return indices(owners(self.wiring.state_starts)[self.slot_state])
 
     def belief_ratios(self, box: Floats) -> Floats:
         """Bounds on log b(a)/b(r) for each state."""
-        ratios, logs = self.field_logs.copy(), self.log_bounds(box)
-        ratios[:, self.wiring.state_starts[:-1] + self.reference] = 0
-        ratios[0] = down(ratios[0] - signed_sums_up(-logs[0], self.slot_state, ratios.shape[1]))
-        ratios[1] = up(ratios[1] + signed_sums_up(logs[1], self.slot_state, ratios.shape[1]))
-        return ratios
+        fields = self.field_logs.copy()
+        fields[:, self.wiring.state_starts[:-1] + self.reference] = 0
+        incoming = Interval(*self.log_bounds(box)).sums(self.slot_state, fields.shape[1])
+        return (Interval(*fields) + incoming).rows
 
     def belief_bounds(self, box: Floats) -> Floats:
         """Bounds on the belief in each state, for all messages in the box."""
@@ -153,30 +130,38 @@ class BoxMap:
         normalise_runs(bounds, self.wiring.state_starts)
         return bounds
 
-    def derivatives(self, box: Floats) -> tuple[Floats, Indices, Indices]:
-        """Bounds on each slot's derivative by the cavities' slots: data, columns and row starts."""
+    def derivatives(self, box: Floats) -> Derivatives:
+        """Bounds on each slot's derivative by the cavities' slots."""
         wiring = self.wiring
         lengths = np.repeat(derivative_counts(wiring), np.diff(wiring.message_starts) - 1)
-        if lengths.sum() > MAX_DERIVATIVES:
-            raise InvalidCertificate(f"BP's Jacobian has more than {MAX_DERIVATIVES:,} entries")
-        rows = starts(lengths.astype(np.int32))
-        columns, bounds = np.empty(rows[-1], dtype=np.int32), np.empty((2, rows[-1]))
+        require_modest_jacobian(lengths.sum(), MAX_DERIVATIVES)
+        rows = starts(lengths.astype(np.int32)).copy()
+        out = Derivatives(np.empty((2, rows[-1])), np.empty(rows[-1], dtype=np.int32), rows)
         self.bound_cavities(box)
-        arrays = (
-            *self._at_factors,
-            self._cavities,
-            self.logs,
-            self._largest,
-            rows,
-            columns,
-            bounds,
+        work = self.work * int(wiring.arities.max())
+        interruptibly(
+            bound_derivatives, wiring.factor_count, work, self._factors, self._cavities, out
         )
-        in_parallel(bound_derivatives, wiring.factor_count, self.work, *arrays)
-        return bounds, columns, rows.copy()
+        return out
 
     def gains(self, box: Floats) -> Gains:
         """A bound on |Jacobian| throughout the box."""
         bounds, columns, rows = self.derivatives(box)
-        sizes = np.maximum(-bounds[0], bounds[1])
-        matrix = sparse.csr_array((sizes, columns, rows), shape=(len(rows) - 1,) * 2)
+        shape = (len(rows) - 1,) * 2
+        matrix = sparse.csr_array((Interval(*bounds).magnitude, columns, rows), shape=shape)
         return Gains(matrix, self.slot_state)
+
+
+def _families(wiring: Wiring, factors: Factors) -> list[Family]:
+    work = 2.0 * np.diff(wiring.table_starts)[wiring.table_of] * wiring.arities
+    binary = np.diff(wiring.message_starts[wiring.scope_starts]) == 2 * wiring.arities
+    choices = (
+        (bound_binary_pairs, binary & (wiring.arities == 2), False),
+        (bound_binary_factors, binary & (wiring.arities > 2), False),
+        (bound_general_factors, ~binary, True),
+    )
+    return [
+        Family(kernel, factors, indices(np.flatnonzero(chosen)), int(work[chosen].sum()), any_frame)
+        for kernel, chosen, any_frame in choices
+        if chosen.any()
+    ]

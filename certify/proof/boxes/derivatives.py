@@ -1,9 +1,12 @@
 """Bounds on the derivative of each factor's update, over a box of cavities."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from certify._jit import kernel, wide
-from certify.model.arrays import Floats, Indices
+from certify.model.arrays import Floats, Indices, Mask
+from certify.proof.boxes.family import Factors
 from certify.proof.numerics.non_negative import (
     over_down,
     over_up,
@@ -16,28 +19,31 @@ from certify.proof.numerics.non_negative import (
 from certify.proof.numerics.rounding import down, exp_down, exp_up, up
 
 
+class Derivatives(NamedTuple):
+    """A sparse matrix in CSR form, with a lower and an upper bound on each entry."""
+
+    bounds: Floats
+    columns: Indices
+    rows: Indices
+
+
+class _Scratch(NamedTuple):
+    states: Indices  # one joint state of a factor
+    rest: Floats
+
+
 @kernel
 def bound_derivatives(
-    start: int,
-    stop: int,
-    scope_starts: Indices,
-    message_starts: Indices,
-    edge_reference: Indices,
-    firsts: Indices,
-    tables: Floats,
-    cavities: Floats,
-    logs: bool,
-    largest: int,
-    rows: Indices,
-    columns: Indices,
-    bounds: Floats,
+    start: int, stop: int, factors: Factors, cavities: Floats, out: Derivatives, halt: Mask
 ) -> None:
-    """∂ log(m_i(a)/m_i(r)) / ∂ log n_j(c) = P(x_j = c | a) − P(x_j = c | r), as sparse rows.
+    """∂ log(m_i(a)/m_i(r)) / ∂ log n_j(c) = P(x_j = c | a) − P(x_j = c | r).
 
     Rows and columns are *slots*: message entries other than those of reference states.
     """
+    scope_starts, message_starts, edge_reference, _, _, largest, _ = factors
+    bounds, columns, rows = out
     given, given_reference = np.empty((2, largest)), np.empty((2, largest))
-    scratch, states = np.empty((2, largest)), np.empty(64, np.int64)
+    scratch = _Scratch(np.empty(64, np.int64), np.empty((2, largest)))
     for factor in range(start, stop):
         ends = message_starts[scope_starts[factor] : scope_starts[factor + 1] + 1]
         first = scope_starts[factor]
@@ -45,10 +51,10 @@ def bound_derivatives(
             r = edge_reference[first + i]
             for turn in range(ends[i + 1] - ends[i]):
                 a = r if turn == 0 else turn - (turn <= r)
-                out = given if turn else given_reference
-                _conditionals(
-                    ends, i, a, tables, firsts[factor], cavities, logs, states, scratch, out
-                )
+                if halt[0]:
+                    break
+                into = given if turn else given_reference
+                _bound_conditionals(factors, factor, i, a, cavities, scratch, into)
                 if turn == 0:
                     continue
                 entry = rows[ends[i] - (first + i) + turn - 1]
@@ -64,19 +70,13 @@ def bound_derivatives(
 
 
 @kernel
-def _conditionals(
-    ends: Indices,
-    i: int,
-    a: int,
-    tables: Floats,
-    table: int,
-    cavities: Floats,
-    logs: bool,
-    states: Indices,
-    rest: Floats,
-    out: Floats,
+def _bound_conditionals(
+    factors: Factors, factor: int, i: int, a: int, cavities: Floats, scratch: _Scratch, out: Floats
 ) -> None:
     """Bounds on P(x_j = c | x_i = a) for every other axis j and state c."""
+    scope_starts, message_starts, _, firsts, tables, _, logs = factors
+    ends = message_starts[scope_starts[factor] : scope_starts[factor + 1] + 1]
+    table, (states, rest) = firsts[factor], scratch
     arity = len(ends) - 1
     for at in range(ends[arity] - ends[0]):
         out[0, at] = out[1, at] = zero(logs)
@@ -110,6 +110,7 @@ def _conditionals(
 
 @kernel
 def normalise_runs(logs: Floats, offsets: Indices) -> None:
+    """Turns bounds on each run of log-weights into bounds on probabilities, in place."""
     rest = np.empty((2, logs.shape[1]))
     for run in range(len(offsets) - 1):
         _normalise(logs, wide(offsets[run]), wide(offsets[run + 1]), True, rest)

@@ -1,17 +1,16 @@
 """BP's fixed points as the zeros of F(x) = x − sweep(x), where x holds the slots' log-ratios."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from certify.model.arrays import Floats, Indices
-from certify.proof.boxes.box_map import MAX_DERIVATIVES, BoxMap
-from certify.proof.certificate import InvalidCertificate
-from certify.proof.numerics.krawczyk import Ball
-from certify.proof.numerics.rounding import down, up
+from certify.model.sealing import lazy
+from certify.proof.boxes.box_map import BoxMap, require_modest_jacobian
+from certify.proof.numerics.interval import Ball, Interval
+from certify.proof.version1.settings import NARROWING_SWEEPS
 
-_NARROWING_SWEEPS = 6
+# A variable with n edges puts n² entries into F'. This many are allowed, or this many per row.
+_MAX_ENTRIES, _MAX_ROW = 32_000_000, 32
 
 
 class MessageEquations:
@@ -20,6 +19,7 @@ class MessageEquations:
     def __init__(self, bp: BoxMap) -> None:
         self.bp = bp
         self.size = len(bp.slot_state)
+        self._limit = max(_MAX_ENTRIES, _MAX_ROW * self.size)
 
     def image(self, box: Floats) -> Floats:
         """A box that holds sweep(x) for every x in `box`."""
@@ -28,15 +28,13 @@ class MessageEquations:
         return self.bp.log_bounds(swept)
 
     def value(self, point: Floats) -> Ball:
-        lower, upper = self.image(np.stack([point, point]))
-        return Ball.around(down(point - upper), up(point - lower))
+        return (point - Interval(*self.image(np.stack([point, point])))).ball
 
     def slope(self, box: Floats) -> Ball:
         """F' throughout the box, as sparse matrices."""
         bounds, columns, rows = self.bp.derivatives(self.bp.box(box))
         fellows = self._fellows
-        if np.diff(fellows.indptr)[columns].sum(dtype=float) > MAX_DERIVATIVES:
-            raise InvalidCertificate(f"BP's Jacobian has more than {MAX_DERIVATIVES:,} entries")
+        require_modest_jacobian(np.diff(fellows.indptr)[columns].sum(dtype=float), self._limit)
         # Each entry of these products has one term, and none is on the diagonal: nothing rounds.
         centre, radius = (
             sparse.csr_array((data, columns, rows), shape=fellows.shape) @ fellows
@@ -44,12 +42,12 @@ class MessageEquations:
         )
         return Ball(sparse.eye_array(self.size, format="csr") - centre, radius)
 
-    @cached_property
+    @lazy
     def _fellows(self) -> sparse.csr_array:
         """Marks the pairs of different slots that are about the same state."""
         states: Indices = self.bp.slot_state
-        if (np.bincount(states).astype(float) ** 2).sum() > MAX_DERIVATIVES:
-            raise InvalidCertificate(f"BP's Jacobian has more than {MAX_DERIVATIVES:,} entries")
+        counts = np.bincount(states).astype(float)
+        require_modest_jacobian(counts @ (counts - 1), self._limit)
         about = sparse.csr_array((np.ones(self.size), states, np.arange(self.size + 1)))
         return sparse.csr_array(about @ about.T - sparse.eye_array(self.size))
 
@@ -63,7 +61,7 @@ class MessageEquations:
         """Smaller boxes with the same zeros; an empty one has a lower bound above its upper."""
         bp = self._copies(len(boxes)).bp
         joined = bp.box(np.concatenate(boxes, axis=1))
-        for _ in range(_NARROWING_SWEEPS):
+        for _ in range(NARROWING_SWEEPS):
             bp.sweep(joined, intersect=True)
         return bp.log_bounds(joined).reshape(2, len(boxes), -1).swapaxes(0, 1)
 

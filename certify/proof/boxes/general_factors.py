@@ -1,9 +1,12 @@
 """Bounds on the messages of a factor of any shape, by summing out one variable at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from certify._jit import inlined, kernel, unsigned
-from certify.model.arrays import Floats, Indices
+from certify.model.arrays import Floats, Indices, Mask
+from certify.proof.boxes.family import Factors, Update
 from certify.proof.numerics.non_negative import (
     one,
     over_down,
@@ -16,33 +19,49 @@ from certify.proof.numerics.non_negative import (
     zero,
 )
 from certify.proof.numerics.rounding import EPSILON
+from certify.proof.version1.settings import RATIO_PASSES, WIDTH_TIE
 
-_PASSES = 40
+
+class _Scratch(NamedTuple):
+    """Room for the work on one factor."""
+
+    order: Indices  # its edges, the narrowest cavity first
+    widths: Floats  # of those cavities
+    steps: Indices  # the stride of each axis of its table
+    offsets: Indices  # in the table, of each joint state of the variables that are summed out
+    sums: Floats
+
+
+class _Ratio(NamedTuple):
+    """One ratio of the message along `edge`: the table's slice at `top` over that at `bottom`."""
+
+    edge: int
+    arity: int
+    terms: int  # the entries in a slice
+    top: int
+    bottom: int
+    known: float  # a bound to start from; inf if there is none
+    narrowing: bool  # only a bound below `known` is of use
 
 
 @kernel
 def bound_general_factors(
-    start: int,
-    stop: int,
-    factors: Indices,
-    scope_starts: Indices,
-    message_starts: Indices,
-    edge_reference: Indices,
-    firsts: Indices,
-    tables: Floats,
-    cavities: Floats,
-    box: Floats,
-    logs: bool,
-    intersect: bool,
-    largest: int,
+    start: int, stop: int, factors: Factors, update: Update, halt: Mask
 ) -> None:
-    order, steps, widths = np.empty(64, np.int64), np.empty(64, np.int64), np.empty(64)
-    offsets, sums = np.empty(largest, np.int64), np.empty((2, largest))
-    for factor in factors[start:stop]:
+    """Bounds each m(a)/m(r) from above, and from below through a bound on m(r)/m(a)."""
+    scope_starts, message_starts, edge_reference, firsts, _, largest, logs = factors
+    members, cavities, box, intersect = update
+    order, steps = np.empty(64, np.int64), np.empty(64, np.int64)
+    scratch = _Scratch(
+        order, np.empty(64), steps, np.empty(largest, np.int64), np.empty((2, largest))
+    )
+    for factor in members[start:stop]:
+        if halt[0]:
+            return
         first, last = scope_starts[factor], scope_starts[factor + 1]
-        _narrowest_first(message_starts, first, last, cavities, logs, order, steps, widths)
+        _narrowest_first(message_starts, first, last, cavities, logs, scratch)
         for edge in range(first, last):
-            count = _list_offsets(message_starts, first, last, edge, order, steps, offsets)
+            terms = _list_offsets(message_starts, first, last, edge, scratch)
             at = message_starts[edge]
             r = firsts[factor] + edge_reference[edge] * steps[edge - first]
             for state in range(message_starts[edge + 1] - at):
@@ -52,41 +71,22 @@ def bound_general_factors(
                 low, high = box[0, at + state], box[1, at + state]
                 for inverse in (False, True):
                     top, bottom = (r, a) if inverse else (a, r)
-                    hint = over_up(one(logs), low, logs) if inverse else high
-                    bound = _least_ratio(
-                        top,
-                        bottom,
-                        hint,
-                        intersect,
-                        tables,
-                        offsets,
-                        count,
-                        order,
-                        last - first,
-                        edge,
-                        message_starts,
-                        cavities,
-                        sums,
-                        logs,
-                    )
-                    low, high = (
-                        (over_down(one(logs), bound, logs), high) if inverse else (low, bound)
-                    )
+                    known = over_up(one(logs), low, logs) if inverse else high
+                    ratio = _Ratio(edge, last - first, terms, top, bottom, known, intersect)
+                    bound = _least_bound(ratio, factors, cavities, scratch, halt)
+                    if inverse:
+                        low = over_down(one(logs), bound, logs)
+                    else:
+                        high = bound
                 store(box, at + state, low, high, intersect)
 
 
 @inlined
 def _narrowest_first(
-    message_starts: Indices,
-    first: int,
-    last: int,
-    cavities: Floats,
-    logs: bool,
-    order: Indices,
-    steps: Indices,
-    widths: Floats,
+    message_starts: Indices, first: int, last: int, cavities: Floats, logs: bool, scratch: _Scratch
 ) -> None:
     """Sorts a factor's edges by the width of their cavities, and notes each axis's stride."""
+    order, widths, steps, _, _ = scratch
     step = 1
     for edge in range(last - 1, first - 1, -1):
         steps[edge - first] = step
@@ -96,7 +96,7 @@ def _narrowest_first(
             width = max(width, over_up(cavities[1, at], cavities[0, at], logs) - one(logs))
         place = last - 1 - edge
         # Near ties keep their order, so that a last bit on another machine changes nothing.
-        while place and width < 0.99 * widths[place - 1]:
+        while place and width < WIDTH_TIE * widths[place - 1]:
             order[place], widths[place] = order[place - 1], widths[place - 1]
             place -= 1
         order[place], widths[place] = edge, width
@@ -104,15 +104,10 @@ def _narrowest_first(
 
 @inlined
 def _list_offsets(
-    message_starts: Indices,
-    first: int,
-    last: int,
-    skipped: int,
-    order: Indices,
-    steps: Indices,
-    offsets: Indices,
+    message_starts: Indices, first: int, last: int, skipped: int, scratch: _Scratch
 ) -> int:
     """The table offsets of the joint states of the other variables, `order[0]` fastest."""
+    order, _, steps, offsets, _ = scratch
     offsets[0], count = 0, 1
     for edge in order[: last - first]:
         if edge != skipped:
@@ -124,30 +119,22 @@ def _list_offsets(
 
 
 @inlined
-def _least_ratio(
-    top: int,
-    bottom: int,
-    hint: float,
-    only_below_hint: bool,
-    tables: Floats,
-    offsets: Indices,
-    terms: int,
-    order: Indices,
-    arity: int,
-    skipped: int,
-    message_starts: Indices,
-    cavities: Floats,
-    sums: Floats,
-    logs: bool,
+def _least_bound(
+    wanted: _Ratio, factors: Factors, cavities: Floats, scratch: _Scratch, halt: Mask
 ) -> float:
     """A λ with Σ_y (ψ(top, y) − λ ψ(bottom, y)) n(y) ≤ 0 for all n in the box; inf if none.
 
     Each pass tests one λ by summing out one variable at a time. A pair (p, q) in `sums` stands
     for the upper bound p − λq. A pass that fails proposes the next λ, as Dinkelbach's does.
     """
+    skipped, arity, terms, top, bottom, known, narrowing = wanted
+    message_starts, tables, logs = factors.message_starts, factors.tables, factors.logs
+    order, _, _, offsets, sums = scratch
     best, slack = np.inf, 8 * EPSILON * arity
-    ratio = hint if hint < np.inf else zero(logs)
-    for attempt in range(_PASSES):
+    ratio = known if known < np.inf else zero(logs)
+    for attempt in range(RATIO_PASSES):
+        if halt[0]:
+            break
         count, unbounded, needed = terms, False, zero(logs)
         for place in range(count):
             sums[0, unsigned(place)] = tables[1, unsigned(top + offsets[unsigned(place)])]
@@ -178,7 +165,7 @@ def _least_ratio(
             best = min(best, ratio)
             if attempt:
                 break
-        elif only_below_hint and ratio == hint:
+        elif narrowing and ratio == known:
             break
         if not unbounded:
             needed = zero(logs) if p == zero(logs) else over_up(p, q, logs)

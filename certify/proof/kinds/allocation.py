@@ -4,11 +4,13 @@ import numpy as np
 
 from certify.model.arrays import Floats, Mask
 from certify.proof.certificate import Betas, Witness, field
+from certify.proof.kinds import Fact, proves
 from certify.proof.numerics.rounding import down, sums_up, up
 from certify.proof.reduce.strengths import correlation, sigma
 from certify.proof.reduce.two_core import Core
 
 
+@proves("convexity", Fact.ONE_THAT_ATTRACTS)
 def check_convexity(core: Core, betas: Betas, witness: Witness) -> Mask:
     """Theorem 4.2 for an allocation of zeros and ones, whose sums do not round."""
     allocation = field(witness, "allocation", np.float64, len(core.edges))
@@ -20,6 +22,7 @@ def check_convexity(core: Core, betas: Betas, witness: Witness) -> Mask:
     return softened & core.everywhere(whole & resources & compensation)
 
 
+@proves("heskes", Fact.ONE_THAT_ATTRACTS)
 def check_heskes(core: Core, betas: Betas, witness: Witness) -> Mask:
     """Theorem 8.1."""
     allocation = field(witness, "allocation", np.float64, len(core.edges))
@@ -27,6 +30,7 @@ def check_heskes(core: Core, betas: Betas, witness: Witness) -> Mask:
     return core.positive & core.everywhere(resources & _compensates(core, allocation))
 
 
+@proves("sharp", Fact.ONE_THAT_ATTRACTS)
 def check_sharp(core: Core, betas: Betas, witness: Witness) -> Mask:
     """(1 − A₁)(1 − A₂) > t²A₁A₂ on factors with two loop edges, and linear rows in t elsewhere."""
     allocation = field(witness, "allocation", np.float64, len(core.edges))

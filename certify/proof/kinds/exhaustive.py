@@ -1,135 +1,82 @@
 """The checker for `exhaustive`: a tree of boxes that leaves room for one fixed point only."""
 
-from typing import Protocol
-
 import numpy as np
-from scipy import sparse
 
 from certify.model.arrays import Floats, Indices, Mask
-from certify.proof.boxes.box_map import BoxMap
-from certify.proof.boxes.equations import MessageEquations
+from certify.proof.boxes.enclosure import replay
 from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
-from certify.proof.kinds.enclosure import replay
-from certify.proof.numerics.krawczyk import Ball, holds_one_zero, krawczyk
+from certify.proof.kinds import Fact, proves
+from certify.proof.reduce.folding import fold
 from certify.proof.reduce.two_core import Core
-from certify.proof.version1.spins import SpinEquations, spin_equations
+from certify.proof.time_limit import poll
+from certify.proof.version1.pruning import (
+    Equations,
+    batch_size,
+    halves,
+    is_empty,
+    isolates,
+    pruned,
+    root_box,
+)
+from certify.proof.version1.settings import MAX_LEVELS
 
 LEAF = -1
-MAX_UNKNOWNS = 2000
-# With more unknowns than this, a Krawczyk step in every box costs more than it saves.
-_KRAWCZYK_UNKNOWNS = 64
-_BATCH_ENTRIES = 300_000
 
 
-class Equations(Protocol):
-    """Equations whose zeros match BP's fixed points one to one."""
+class _Tree:
+    """Nodes are numbered level by level, so the k-th split has the children 2k + 1 and 2k + 2."""
 
-    size: int
+    def __init__(self, witness: Witness, unknowns: int) -> None:
+        axes = self.axes = field(witness, "axes", np.int32)
+        self.splits_before = np.concatenate([[0], np.cumsum(axes != LEAF)])
+        self.cuts = field(witness, "cuts", np.float64, self.splits_before[-1])
+        if len(axes) != 2 * len(self.cuts) + 1 or np.any((axes < LEAF) | (axes >= unknowns)):
+            raise InvalidCertificate("the splits do not form a complete tree")
+        reached, levels = 1, 1
+        while reached < len(axes) and levels < MAX_LEVELS:
+            reached, levels = 2 * self.splits_before[reached] + 1, levels + 1
+        if reached < len(axes):
+            raise InvalidCertificate(
+                f"the splits do not form one tree of at most {MAX_LEVELS} levels"
+            )
 
-    def narrowed(self, boxes: Floats) -> Floats: ...
-    def linearised(self, boxes: Floats, centres: Floats) -> tuple[Ball, Ball]: ...
-
-
-def root_box(bp: BoxMap, box: Floats, spins: bool) -> tuple[Equations, Floats]:
-    """The equations, and a box that holds all their zeros, from a box of all fixed points."""
-    wiring = bp.wiring
-    if (wiring.variable_count if spins else len(bp.slot_state)) > MAX_UNKNOWNS:
-        raise InvalidCertificate(f"branching is limited to {MAX_UNKNOWNS} unknowns")
-    if not spins:
-        return MessageEquations(bp), bp.log_bounds(box)
-    equations = spin_equations(bp.folded)
-    if equations is None:
-        raise InvalidCertificate("the equations in log-odds do not apply to this component")
-    ratios = bp.belief_ratios(box)
-    log_odds = np.where(bp.reference == 0, ratios[:, 1::2], -ratios[::-1, ::2])
-    return equations, _common(equations.everything, log_odds)
-
-
-def isolates(equations: Equations, box: Floats) -> bool:
-    """Whether the box holds exactly one zero."""
-    if isinstance(equations, SpinEquations) and not _inside(box, equations.everything):
-        return False
-    value, slope = equations.linearised(box[None], Ball.around(*box).centre[None])
-    matrices = Ball(*(sparse.csr_array(part[0]) for part in slope))
-    return holds_one_zero(box, Ball(value.centre[0], value.radius[0]), matrices)
+    def children(self, nodes: Indices, boxes: Floats) -> tuple[Indices, Floats]:
+        split = self.axes[nodes] != LEAF
+        k = self.splits_before[nodes[split]]
+        numbers = np.column_stack([2 * k + 1, 2 * k + 2]).ravel()
+        return numbers, halves(boxes[split], self.axes[nodes[split]], self.cuts[k])
 
 
-def batches(equations: Equations, count: int) -> list[slice]:
-    size = equations.size
-    step = max(1, _BATCH_ENTRIES // (size * min(size, _KRAWCZYK_UNKNOWNS)))
-    return [slice(first, first + step) for first in range(0, count, step)]
-
-
-def pruned(equations: Equations, boxes: Floats, isolating: Floats) -> tuple[Floats, Mask]:
-    """Smaller boxes with the same zeros, and which of them can hold none but the isolated one."""
-    boxes = _common(boxes, equations.narrowed(boxes))
-    open_ = ~_is_settled(boxes, isolating) & np.isfinite(boxes).all(axis=(1, 2))
-    if open_.any() and equations.size <= _KRAWCZYK_UNKNOWNS:
-        centre, radius = Ball.around(boxes[open_, 0], boxes[open_, 1])
-        value, slope = equations.linearised(boxes[open_], centre)
-        identity = np.eye(equations.size)
-        try:
-            inverse = np.linalg.inv(slope.centre)
-        except np.linalg.LinAlgError:
-            inverse = np.linalg.pinv(np.nan_to_num(slope.centre, posinf=0, neginf=0))
-        columns = (centre[..., None], radius[..., None], Ball(*(part[..., None] for part in value)))
-        bounds = np.stack(krawczyk(inverse, identity, *columns, slope), axis=1)
-        boxes[open_] = _common(boxes[open_], bounds[..., 0])
-    return boxes, _is_settled(boxes, isolating)
-
-
-def halves(boxes: Floats, axes: Indices, cuts: Floats) -> Floats:
-    """The part of each box below its cut and the part above, side by side."""
-    parts, rows = np.repeat(boxes, 2, axis=0), 2 * np.arange(len(boxes))
-    cuts = np.clip(cuts, parts[rows, 0, axes], parts[rows, 1, axes])
-    parts[rows, 1, axes] = parts[rows + 1, 0, axes] = cuts
-    return parts
-
-
+@proves("exhaustive", Fact.ONE)
 def check_exhaustive(core: Core, betas: Betas, witness: Witness) -> Mask:
-    """Replays the tree level by level."""
     (spins,) = field(witness, "spins", np.int32, 1)
-    enclosure = replay(core, betas, witness)
+    enclosure = replay(fold(core, betas), witness)
     equations, root = root_box(enclosure.bp, enclosure.box, bool(spins))
     if not np.isfinite(root).all():
         raise InvalidCertificate("the box of all fixed points is unbounded")
     ends = [field(witness, end, np.float64, equations.size) for end in ("lower", "upper")]
-    isolating = np.stack(ends)
-    axes = field(witness, "axes", np.int32)
-    cuts = field(witness, "cuts", np.float64, int(np.sum(axes != LEAF)))
-    if len(axes) != 2 * len(cuts) + 1 or np.any((axes < LEAF) | (axes >= equations.size)):
-        raise InvalidCertificate("the splits do not form a complete tree")
+    isolating, tree = np.stack(ends), _Tree(witness, equations.size)
     if not isolates(equations, isolating):
         raise InvalidCertificate("the isolating box is not shown to hold exactly one fixed point")
-    boxes = root[None]
-    while len(boxes):
-        level, axes = axes[: len(boxes)], axes[len(boxes) :]
-        for batch in batches(equations, len(boxes)):
-            live = np.flatnonzero(~_is_empty(boxes[batch])) + batch.start
-            if len(live):
-                boxes[live], settled = pruned(equations, boxes[live], isolating)
-                if np.any((level[live] == LEAF) & ~settled):
-                    raise InvalidCertificate("a leaf of the tree may hold another fixed point")
-        split = level != LEAF
-        boxes, cuts = halves(boxes[split], level[split], cuts[: split.sum()]), cuts[split.sum() :]
-    return np.full(core.component_count, not len(axes))
+    _require_settled_leaves(equations, tree, root, isolating)
+    return np.ones(core.component_count, dtype=np.bool_)
 
 
-def _common(boxes: Floats, others: Floats) -> Floats:
-    """The intersections. A bound that is NaN tells nothing."""
-    lower = np.fmax(boxes[..., 0, :], others[..., 0, :])
-    return np.stack([lower, np.fmin(boxes[..., 1, :], others[..., 1, :])], axis=-2)
-
-
-def _is_empty(boxes: Floats) -> Mask:
-    return np.asarray(np.any(boxes[..., 0, :] > boxes[..., 1, :], axis=-1))
-
-
-def _inside(boxes: Floats, outer: Floats) -> Mask:
-    return np.asarray(
-        np.all((outer[0] <= boxes[..., 0, :]) & (boxes[..., 1, :] <= outer[1]), axis=-1)
-    )
-
-
-def _is_settled(boxes: Floats, isolating: Floats) -> Mask:
-    return _is_empty(boxes) | _inside(boxes, isolating)
+def _require_settled_leaves(
+    equations: Equations, tree: _Tree, root: Floats, isolating: Floats
+) -> None:
+    """Goes depth first, a batch at a time, so that no whole level is ever in memory."""
+    size = batch_size(equations)
+    waiting_nodes: Indices = np.zeros(1, dtype=np.int64)
+    waiting_boxes = root[None].copy()
+    while len(waiting_nodes):
+        poll()
+        nodes, boxes = waiting_nodes[-size:], waiting_boxes[-size:]
+        live = np.flatnonzero(~is_empty(boxes))
+        if len(live):
+            boxes[live], settled = pruned(equations, boxes[live], isolating)
+            if np.any((tree.axes[nodes[live]] == LEAF) & ~settled):
+                raise InvalidCertificate("a leaf of the tree may hold another fixed point")
+        nodes, boxes = tree.children(nodes, boxes)
+        waiting_nodes = np.concatenate([waiting_nodes[:-size], nodes])
+        waiting_boxes = np.concatenate([waiting_boxes[:-size], boxes])

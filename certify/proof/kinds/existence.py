@@ -8,12 +8,12 @@ from certify.model.arrays import Floats, Mask
 from certify.proof.boxes.box_map import BoxMap
 from certify.proof.boxes.equations import MessageEquations
 from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
-from certify.proof.numerics.krawczyk import Ball, holds_a_zero, holds_one_zero
-from certify.proof.numerics.rounding import down, up
+from certify.proof.kinds import Fact, proves
+from certify.proof.numerics.interval import Ball, Interval
+from certify.proof.numerics.krawczyk import holds_a_zero, holds_one_zero
 from certify.proof.reduce.folding import Folded, fold
 from certify.proof.reduce.two_core import Core
-
-MAX_KRAWCZYK_SIZE = 30_000
+from certify.proof.version1.settings import MAX_KRAWCZYK_SIZE
 
 
 class Argument(IntEnum):
@@ -43,14 +43,11 @@ def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -
 
 def are_disjoint(first: BoxMap, first_box: Floats, second: BoxMap, second_box: Floats) -> bool:
     """Whether some log-ratio separates the boxes, once both are against the first's references."""
-    wiring = first.wiring
     entries = np.zeros((2, len(second.is_slot)))
     entries[:, second.is_slot] = second_box
-    base = entries[:, np.repeat(np.flatnonzero(~first.is_slot), np.diff(wiring.message_starts))]
-    lower, upper = down(entries[0] - base[1]), up(entries[1] - base[0])
-    return bool(
-        np.any((first_box[1] < lower[first.is_slot]) | (upper[first.is_slot] < first_box[0]))
-    )
+    base = np.repeat(np.flatnonzero(~first.is_slot), np.diff(first.wiring.message_starts))
+    rebased = Interval(*entries) - Interval(*entries)[base]
+    return bool(Interval(*first_box).is_apart_from(rebased[first.is_slot]).any())
 
 
 def read_box(folded: Folded, witness: Witness, name: str) -> tuple[BoxMap, Floats]:
@@ -70,11 +67,13 @@ def _proved_box(folded: Folded, witness: Witness, name: str) -> tuple[BoxMap, Fl
     return bp, box
 
 
+@proves("fixed-point", Fact.AT_LEAST_ONE)
 def check_fixed_point(core: Core, betas: Betas, witness: Witness) -> Mask:
     _proved_box(fold(core, betas), witness, "first")
     return np.ones(core.component_count, dtype=np.bool_)
 
 
+@proves("multiple", Fact.SEVERAL)
 def check_multiple(core: Core, betas: Betas, witness: Witness) -> Mask:
     folded = fold(core, betas)
     first, second = (_proved_box(folded, witness, name) for name in ("first", "second"))

@@ -4,6 +4,7 @@ import numpy as np
 
 from certify.model.arrays import Floats, Mask
 from certify.proof.certificate import Betas, Witness
+from certify.proof.kinds import Fact, proves
 from certify.proof.numerics.rounding import sums_up, up
 from certify.proof.reduce.two_core import Core
 
@@ -13,12 +14,8 @@ def tatikonda_jordan_loads(core: Core) -> Floats:
 
     A 2 × 2 table has the range ω/2 under the best choice of self-potentials (Corollary 8.3).
     """
-    tables = core.wiring.table_starts
-    ranges = up(
-        np.maximum.reduceat(core.upper, tables[:-1]) - np.minimum.reduceat(core.lower, tables[:-1])
-    )
-    binary = np.diff(tables) == 4
-    ranges[binary] = up(core.omega[binary] / 2)
+    binary = np.diff(core.wiring.table_starts) == 4
+    ranges = np.where(binary, up(core.omega / 2), core.table_ranges)
     return _loads(core, up(ranges / 2))
 
 
@@ -27,10 +24,12 @@ def heskes_simple_loads(core: Core) -> Floats:
     return _loads(core, core.omega)
 
 
+@proves("tatikonda-jordan", Fact.ONE_THAT_ATTRACTS)
 def check_tatikonda_jordan(core: Core, betas: Betas, witness: Witness) -> Mask:
     return below_limit(core, betas, tatikonda_jordan_loads(core))
 
 
+@proves("heskes-simple", Fact.ONE_THAT_ATTRACTS)
 def check_heskes_simple(core: Core, betas: Betas, witness: Witness) -> Mask:
     return below_limit(core, betas, heskes_simple_loads(core))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from certify.proof.numerics.elimination import DENSE_SPEED, factorising_cost
 from certify.proof.numerics.rounding import EPSILON, dot_up, up
 
 # Matrices up to this size, or fuller than this share, are factorised as dense ones.
@@ -53,7 +54,7 @@ def cholesky(matrix: sparse.csr_array) -> tuple[Any, Any] | None:
 
     size = matrix.shape[0]
     try:
-        if size <= _DENSE_SIZE or (size <= 15_000 and matrix.nnz > _DENSE_SHARE * size**2):
+        if _is_dense(matrix):
             return np.linalg.cholesky(matrix.toarray()), np.arange(size)
         options = {"SymmetricMode": True}
         lu = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
@@ -63,3 +64,13 @@ def cholesky(matrix: sparse.csr_array) -> tuple[Any, Any] | None:
     if not (pivots > 0).all():
         return None
     return sparse.csr_array(lu.L @ sparse.diags_array(np.sqrt(pivots))), np.argsort(lu.perm_c)
+
+
+def cholesky_cost(matrix: sparse.csr_array) -> float:
+    """About how many operations `cholesky` needs at most. `exceeds` needs a few times as many."""
+    return matrix.shape[0] ** 3 / DENSE_SPEED if _is_dense(matrix) else factorising_cost(matrix)
+
+
+def _is_dense(matrix: sparse.csr_array) -> bool:
+    size = matrix.shape[0]
+    return bool(size <= _DENSE_SIZE or (size <= 15_000 and matrix.nnz > _DENSE_SHARE * size**2))

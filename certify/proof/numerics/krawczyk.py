@@ -1,30 +1,21 @@
 """Locating the zeros of a function F from bounds on its value and its Jacobian."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from certify.model.arrays import Floats
 from certify.proof.numerics.definite import exceeds, norm_up
+from certify.proof.numerics.elimination import DENSE_SPEED, factorising_cost
+from certify.proof.numerics.interval import Ball
 from certify.proof.numerics.rounding import EPSILON, dot_up, down, up
+from certify.proof.time_limit import costed, poll
 
 _BLOCK_ENTRIES = 500_000
 # Up to this size, a matrix with this many entries a row is inverted as a dense one.
 _DENSE_SIZE, _DENSE_ROW = 6000, 8
-
-
-class Ball(NamedTuple):
-    """Everything within `radius` of `centre`, entry by entry."""
-
-    centre: Any
-    radius: Any
-
-    @staticmethod
-    def around(lower: Floats, upper: Floats) -> "Ball":
-        centre = lower / 2 + upper / 2
-        return Ball(centre, up(np.maximum(upper - centre, centre - lower)))
 
 
 def krawczyk(
@@ -55,10 +46,16 @@ def holds_one_zero(box: Floats, value: Ball, slope: Ball, *, two_steps: bool = F
     """
     if not np.all(box[0] < box[1]):
         return False
+    cost = 0.0 if two_steps else _inverting_cost(slope.centre)
+    return costed(cost, _maps_inside, box, value, slope, two_steps)
+
+
+def _maps_inside(box: Floats, value: Ball, slope: Ball, two_steps: bool) -> bool:
     centre, radius = (column[:, None] for column in Ball.around(*box))
     value = Ball(value.centre[:, None], value.radius[:, None])
     try:
         for rows, inverse, identity in (series_rows if two_steps else _inverse_rows)(slope.centre):
+            poll()
             lower, upper = krawczyk(inverse, identity, centre[rows], radius, value, slope)
             if not np.all((box[0, rows] < lower[:, 0]) & (upper[:, 0] < box[1, rows])):
                 return False
@@ -67,12 +64,19 @@ def holds_one_zero(box: Floats, value: Ball, slope: Ball, *, two_steps: bool = F
     return True
 
 
+def _is_dense(matrix: sparse.csr_array) -> bool:
+    return bool(matrix.shape[0] <= _DENSE_SIZE and matrix.nnz > _DENSE_ROW * matrix.shape[0])
+
+
+def _inverting_cost(matrix: sparse.csr_array) -> float:
+    return matrix.shape[0] ** 3 / DENSE_SPEED if _is_dense(matrix) else factorising_cost(matrix)
+
+
 def _inverse_rows(matrix: sparse.csr_array) -> Iterator[tuple[slice, Any, Any]]:
     """Blocks of rows of R and of the identity. Nothing rests on the accuracy of R."""
     from scipy.sparse.linalg import splu
 
-    size = matrix.shape[0]
-    dense = size <= _DENSE_SIZE and matrix.nnz > _DENSE_ROW * size
+    size, dense = matrix.shape[0], _is_dense(matrix)
     solved: Any = np.linalg.inv(matrix.toarray()) if dense else splu(sparse.csc_array(matrix.T))
     for rows in _blocks(size, size):
         identity = np.eye(rows.stop - rows.start, size, rows.start)
@@ -80,9 +84,10 @@ def _inverse_rows(matrix: sparse.csr_array) -> Iterator[tuple[slice, Any, Any]]:
 
 
 def series_rows(matrix: sparse.csr_array) -> Iterator[tuple[slice, Any, Any]]:
-    size = matrix.shape[0]
+    """The same for R = 2I − matrix."""
+    size, longest = matrix.shape[0], int(np.diff(matrix.indptr).max())
     identity = sparse.eye_array(size, format="csr")
-    for rows in _blocks(size, matrix.nnz // size):
+    for rows in _blocks(size, max(matrix.nnz // size, longest**2 // 100)):
         yield rows, 2 * identity[rows] - matrix[rows], identity[rows]
 
 
@@ -102,6 +107,12 @@ def holds_a_zero(box: Floats, value: Ball, slope: Ball) -> bool:
     residual = up(np.sqrt(dot_up(largest @ largest, size)))
     needed = up(up(residual / radius) + norm_up(slope.radius))
     matrix = sparse.csr_array(slope.centre)
+    # AᵀA has twice the bandwidth of A, and a product for each two entries of a row.
+    cost = 4 * factorising_cost(matrix) + 10 * np.square(np.diff(matrix.indptr), dtype=float).sum()
+    return bool(radius > 0) and costed(cost, _singular_values_exceed, matrix, needed)
+
+
+def _singular_values_exceed(matrix: sparse.csr_array, bound: float) -> bool:
     terms = np.diff(matrix.tocsc().indptr).max()
     rounding = up(up(norm_up(abs(matrix)) ** 2) * ((terms + 2) * EPSILON))
-    return bool(radius > 0) and exceeds(matrix.T @ matrix, up(up(needed * needed) + rounding))
+    return exceeds(matrix.T @ matrix, up(up(bound * bound) + rounding))

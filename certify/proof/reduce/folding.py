@@ -1,17 +1,21 @@
 """A core at a given temperature, with its pendant trees summed into the loops."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from certify._jit import kernel
-from certify.model.arrays import Floats, Indices, Mask, frozen, indices, starts
+from certify._jit import inlined, kernel
+from certify.model.arrays import Floats, Indices, Mask, indices, starts
+from certify.model.sealing import seal_fields
 from certify.model.topology import Peeling
-from certify.model.wiring import Wiring
+from certify.model.wiring import Layout, Wiring, scope_of, table_span
 from certify.proof.certificate import Betas, InvalidCertificate
+from certify.proof.numerics.interval import Interval
 from certify.proof.numerics.non_negative import plus_down, plus_up, times_down, times_up
 from certify.proof.numerics.rounding import down, up
 from certify.proof.reduce.two_core import Core
+from certify.proof.time_limit import poll
 
 _GREATEST_BETA = 1e151
 
@@ -29,6 +33,9 @@ class Folded:
     fields: Floats
     variables: Indices  # the core's number of each variable
 
+    def __post_init__(self) -> None:
+        seal_fields(self)
+
     def copies(self, count: int) -> "Folded":
         """That many disjoint copies, one after another."""
         wiring = self.wiring
@@ -44,6 +51,14 @@ class Folded:
         return Folded(copied, self.tables, fields, variables)
 
 
+class _Terms(NamedTuple):
+    """Bounds on the tables, and on the fields that have been absorbed so far."""
+
+    layout: Layout
+    tables: Floats
+    fields: Floats
+
+
 def fold(core: Core, betas: Betas, *, keep_trees: bool = False) -> Folded:
     """The variables and factors on loops. With `keep_trees`, only unary factors are folded."""
     if not betas.high <= _GREATEST_BETA:
@@ -54,48 +69,35 @@ def fold(core: Core, betas: Betas, *, keep_trees: bool = False) -> Folded:
         variables, factors = np.ones_like(variables), wiring.arities > 1
         unary = indices(wiring.scope_starts[:-1][~factors])
         peeling = Peeling(unary, np.ones(len(unary), dtype=np.bool_))
-    tables = _scaled(core, betas)
+    poll()
     fields = np.zeros((2, wiring.state_starts[-1]))
-    arrays = (
-        wiring.state_starts,
-        wiring.scope_starts,
-        wiring.edge_variable,
-        indices(wiring.table_starts[wiring.table_of]),
-        tables,
-        fields,
-    )
-    _absorb(*arrays, wiring.edge_factor, indices(peeling.edges[peeling.to_variable]))
+    terms = _Terms(wiring.layout, _scaled(core, betas), fields)
+    _absorb(terms, wiring.edge_factor, indices(peeling.edges[peeling.to_variable]))
+    poll()
     on_loops = wiring.subgraph(np.ones_like(variables), factors)[0]
     folded, users = on_loops.shrunk(np.where(variables, wiring.cardinalities, 1))
     summed = np.empty((2, folded.table_starts[-1]))
     _sum_tables(
-        *arrays, variables, indices(np.flatnonzero(factors)[users]), folded.table_starts, summed
+        terms, variables, indices(np.flatnonzero(factors)[users]), folded.table_starts, summed
     )
-    kept_fields = np.ascontiguousarray(fields[:, np.repeat(variables, wiring.cardinalities)])
-    return Folded(folded, frozen(summed), kept_fields, indices(np.flatnonzero(variables)))
+    kept_fields = fields.compress(np.repeat(variables, wiring.cardinalities), axis=1)
+    return Folded(folded, summed, kept_fields, indices(np.flatnonzero(variables)))
 
 
 def _scaled(core: Core, betas: Betas) -> Floats:
     """β times each logarithm less its table's largest, so that entries are at most about 0."""
     table_starts = core.wiring.table_starts
     tops = np.repeat(np.maximum.reduceat(core.upper, table_starts[:-1]), np.diff(table_starts))
-    lower = down(down(core.lower - tops) * betas.high)
-    upper = up(np.minimum(up(core.upper - tops), 0) * betas.low)
-    return np.where(core.upper == -np.inf, -np.inf, np.stack([lower, upper]))
+    depths = (tops - Interval(core.lower, core.upper)).non_negative() * Interval(*betas)
+    return np.where(core.upper == -np.inf, -np.inf, (-depths).rows)
 
 
-@kernel
-def _sum_out(
-    state_starts: Indices,
-    scope: Indices,
-    first: int,
-    tables: Floats,
-    fields: Floats,
-    kept: Mask,
-    out: Floats,
-    out_start: int,
-) -> None:
-    """Sums a table times their fields over the variables that are not kept."""
+@inlined
+def _sum_out(terms: _Terms, factor: int, kept: Mask, out: Floats, out_start: int) -> None:
+    """Sums a factor's table times their fields over the variables that are not kept."""
+    layout, tables, fields = terms
+    state_starts, scope = layout.state_starts, scope_of(layout, factor)
+    first, _ = table_span(layout, factor)
     size = out_size = 1
     for variable in scope:
         states = state_starts[variable + 1] - state_starts[variable]
@@ -121,25 +123,16 @@ def _sum_out(
 
 
 @kernel
-def _absorb(
-    state_starts: Indices,
-    scope_starts: Indices,
-    edge_variable: Indices,
-    firsts: Indices,
-    tables: Floats,
-    fields: Floats,
-    edge_factor: Indices,
-    edges: Indices,
-) -> None:
+def _absorb(terms: _Terms, edge_factor: Indices, edges: Indices) -> None:
     """Multiplies the message along each pendant edge, leaves first, into its variable's field."""
-    kept = np.zeros(len(state_starts) - 1, np.bool_)
+    layout, _, fields = terms
+    kept = np.zeros(len(layout.cardinalities), np.bool_)
     message = np.empty((2, fields.shape[1]))
     for edge in edges:
-        factor, variable = edge_factor[edge], edge_variable[edge]
-        scope = edge_variable[scope_starts[factor] : scope_starts[factor + 1]]
-        begin, end = state_starts[variable], state_starts[variable + 1]
+        variable = layout.edge_variable[edge]
+        begin, end = layout.state_starts[variable], layout.state_starts[variable + 1]
         kept[variable] = True
-        _sum_out(state_starts, scope, firsts[factor], tables, fields, kept, message, begin)
+        _sum_out(terms, edge_factor[edge], kept, message, begin)
         kept[variable] = False
         top = -np.inf
         for state in range(begin, end):
@@ -151,17 +144,8 @@ def _absorb(
 
 @kernel
 def _sum_tables(
-    state_starts: Indices,
-    scope_starts: Indices,
-    edge_variable: Indices,
-    firsts: Indices,
-    tables: Floats,
-    fields: Floats,
-    kept: Mask,
-    factors: Indices,
-    out_starts: Indices,
-    out: Floats,
+    terms: _Terms, kept: Mask, factors: Indices, out_starts: Indices, out: Floats
 ) -> None:
+    """The tables of these factors, with their pendant variables summed out."""
     for table, factor in enumerate(factors):
-        scope = edge_variable[scope_starts[factor] : scope_starts[factor + 1]]
-        _sum_out(state_starts, scope, firsts[factor], tables, fields, kept, out, out_starts[table])
+        _sum_out(terms, factor, kept, out, out_starts[table])

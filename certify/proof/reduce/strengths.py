@@ -1,17 +1,36 @@
 """Upper bounds on how strongly a table couples its variables."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from certify._jit import in_parallel, inlined, kernel, light_kernel, wide
-from certify.model.arrays import Floats, Indices, Mask, indices, starts
+from certify._jit import inlined, kernel, light_kernel, wide
+from certify.model.arrays import Floats, Indices, Mask, frozen, indices, starts
 from certify.model.wiring import Wiring
 from certify.proof.numerics.rounding import EPSILON, Real, exp_down, tanh_up, up
+from certify.proof.time_limit import interruptibly
+from certify.proof.version1.settings import MAX_ENUMERATED
 
-# Above this many entries, ω of a table with three or more axes is bounded, not enumerated.
-# Certificates depend on it: it may grow, but never shrink.
-MAX_ENUMERATED = 2**14
+# An axis of a table: how far apart its entries lie, and how many states it has.
+_Axis = tuple[int, int]
+
+
+class _Tables(NamedTuple):
+    """Bounds on the logarithms in each table, with its shape. Only `wanted` tables are visited."""
+
+    wanted: Mask
+    starts: Indices
+    lower: Floats
+    upper: Floats
+    user: Indices  # a factor that has this table
+    scope_starts: Indices
+    sizes: Indices  # the number of states on each edge
+
+    @staticmethod
+    def of(wiring: Wiring, lower: Floats, upper: Floats, wanted: Mask) -> "_Tables":
+        sizes = indices(wiring.cardinalities[wiring.edge_variable])
+        shapes = wiring.table_user, wiring.scope_starts, sizes
+        return _Tables(frozen(wanted.view()), wiring.table_starts, lower, upper, *shapes)
 
 
 def sigma(omega: Floats, beta: float) -> Floats:
@@ -29,11 +48,15 @@ def correlation(omega: Floats, beta: float) -> Floats:
 def omega_bounds(wiring: Wiring, lower: Floats, upper: Floats, wanted: Mask) -> Floats:
     """ω of equation (21) for each wanted table. It is infinite where the table has a zero."""
     omega = np.zeros(len(wanted))
-    arrays = (*_arrays(wiring), lower, upper, omega)
     pairs = wiring.arities[wiring.table_user] == 2
-    for loop, chosen in ((_pair_omegas, wanted & pairs), (_general_omegas, wanted & ~pairs)):
-        if chosen.any():
-            in_parallel(loop, len(wanted), len(lower), chosen, *arrays)
+    if (wanted & pairs).any():
+        tables = _Tables.of(wiring, lower, upper, wanted & pairs)
+        work = len(lower) * int(wiring.cardinalities.max()) // 2
+        interruptibly(_pair_omegas, len(wanted), work, tables, omega)
+    if (wanted & ~pairs).any():
+        tables = _Tables.of(wiring, lower, upper, wanted & ~pairs)
+        work = len(lower) * min(int(np.diff(wiring.table_starts).max()), MAX_ENUMERATED)
+        interruptibly(_general_omegas, len(wanted), work, tables, omega)
     if lower.min(initial=0) == -np.inf:
         omega[wanted & (np.minimum.reduceat(lower, wiring.table_starts[:-1]) == -np.inf)] = np.inf
     return omega
@@ -45,28 +68,34 @@ def cross_ratios(
     """4 atanh N(I, i, j) of Mooij and Kappen, as a k × k block a table, and where each starts."""
     block_starts = starts(wiring.arities[wiring.table_user] ** 2 * wanted)
     ratios = np.zeros(block_starts[-1])
-    arrays = (*_arrays(wiring), lower, upper, block_starts, ratios)
-    in_parallel(_cross_ratios, len(wanted), len(lower), *arrays)
+    tables = _Tables.of(wiring, lower, upper, wanted)
+    work = len(lower) * int(wiring.cardinalities.max()) * int(wiring.arities.max()) ** 2 // 8
+    interruptibly(_cross_ratios, len(wanted), work, tables, block_starts, ratios)
     return ratios, block_starts
 
 
-def _arrays(wiring: Wiring) -> tuple[Indices, ...]:
-    sizes = indices(wiring.cardinalities[wiring.edge_variable])
-    return wiring.table_starts, wiring.table_user, wiring.scope_starts, sizes
+@inlined
+def _table(tables: _Tables, table: int) -> tuple[Floats, Floats, Indices]:
+    """One table's lower and upper bounds, and its shape."""
+    first, last, user = tables.starts[table], tables.starts[table + 1], tables.user[table]
+    shape = tables.sizes[tables.scope_starts[user] : tables.scope_starts[user + 1]]
+    return tables.lower[first:last], tables.upper[first:last], shape
 
 
 @light_kernel
-def _cross_ratio(
-    lower: Floats, upper: Floats, step_i: int, size_i: int, step_j: int, size_j: int, gain: Floats
-) -> float:
+def _cross_ratio(lower: Floats, upper: Floats, i: _Axis, j: _Axis, halt: Mask) -> float:
     """The largest log ψ(a,b,g) ψ(a',b',g') / ψ(a',b,g) ψ(a,b',g') with b ≠ b', or 0.
 
-    A term with a zero numerator is -inf or NaN, and so loses every comparison. With
-    `size_j` = 1 there is no b, and g stands for all the other variables.
+    a runs along axis i, and b along axis j. A term with a zero numerator is -inf or NaN, and so
+    loses every comparison. If j has one state there is no b, and g stands for all the others.
     """
+    (step_i, size_i), (step_j, size_j) = i, j
+    gain = np.empty(2 * size_j)
     best = 0.0
     for a in range(size_i):
         for other in range(a):
+            if halt[0]:
+                return np.inf
             shift = (other - a) * step_i
             for b in range(2 * size_j):
                 gain[b] = -np.inf
@@ -100,58 +129,34 @@ def log_odds_ratio(lower: Floats, upper: Floats, first: Any) -> tuple[Real, Real
 
 
 @light_kernel
-def _pair_omegas(
-    start: int,
-    stop: int,
-    wanted: Mask,
-    table_starts: Indices,
-    table_user: Indices,
-    scope_starts: Indices,
-    sizes: Indices,
-    lower: Floats,
-    upper: Floats,
-    omega: Floats,
-) -> None:
-    for table in range(start, stop):
-        if wanted[table]:
-            first, last = table_starts[table], table_starts[table + 1]
-            edge = scope_starts[table_user[table]]
-            rows, columns = wide(sizes[edge]), wide(sizes[edge + 1])
-            if rows == 2 and columns == 2:
-                least, most = log_odds_ratio(lower, upper, first)
-                omega[table] = max(most, -least)
-            else:
-                low, high, gain = lower[first:last], upper[first:last], np.empty(2 * columns)
-                omega[table] = _cross_ratio(low, high, columns, rows, wide(1), columns, gain)
-
-
-@kernel
-def _general_omegas(
-    start: int,
-    stop: int,
-    wanted: Mask,
-    table_starts: Indices,
-    table_user: Indices,
-    scope_starts: Indices,
-    sizes: Indices,
-    lower: Floats,
-    upper: Floats,
-    omega: Floats,
-) -> None:
+def _pair_omegas(start: int, stop: int, tables: _Tables, omega: Floats, halt: Mask) -> None:
+    wanted, table_starts, lower, upper = tables[:4]
     for table in range(start, stop):
         if not wanted[table]:
             continue
-        first, last = table_starts[table], table_starts[table + 1]
-        low, high = lower[first:last], upper[first:last]
-        shape = sizes[scope_starts[table_user[table]] : scope_starts[table_user[table] + 1]]
+        if table_starts[table + 1] - table_starts[table] == 4:
+            least, most = log_odds_ratio(lower, upper, table_starts[table])
+            omega[table] = max(most, -least)
+        else:
+            low, high, shape = _table(tables, table)
+            rows, columns = wide(shape[0]), wide(shape[1])
+            omega[table] = _cross_ratio(low, high, (columns, rows), (wide(1), columns), halt)
+
+
+@kernel
+def _general_omegas(start: int, stop: int, tables: _Tables, omega: Floats, halt: Mask) -> None:
+    for table in range(start, stop):
+        if halt[0] or not tables.wanted[table]:
+            continue
+        low, high, shape = _table(tables, table)
         if len(low) <= MAX_ENUMERATED:
             omega[table] = _enumerated(low, high, shape)
             continue
         # Changing one axis at a time, ω is at most the sum over all axes but the first of the
         # strength between that axis and the rest.
-        step, one, gain = wide(1), wide(1), np.empty(2)
+        step, no_axis = wide(1), (wide(1), wide(1))
         for axis in range(len(shape) - 1, 0, -1):
-            strength = _cross_ratio(low, high, step, wide(shape[axis]), one, one, gain)
+            strength = _cross_ratio(low, high, (step, wide(shape[axis])), no_axis, halt)
             omega[table] = up(omega[table] + strength)
             step *= shape[axis]
 
@@ -179,30 +184,19 @@ def _enumerated(lower: Floats, upper: Floats, shape: Indices) -> float:
 
 @light_kernel
 def _cross_ratios(
-    start: int,
-    stop: int,
-    table_starts: Indices,
-    table_user: Indices,
-    scope_starts: Indices,
-    sizes: Indices,
-    lower: Floats,
-    upper: Floats,
-    block_starts: Indices,
-    ratios: Floats,
+    start: int, stop: int, tables: _Tables, block_starts: Indices, ratios: Floats, halt: Mask
 ) -> None:
     for table in range(start, stop):
-        if block_starts[table] == block_starts[table + 1]:
+        if not tables.wanted[table]:
             continue
-        first, last = table_starts[table], table_starts[table + 1]
-        low, high = lower[first:last], upper[first:last]
-        shape = sizes[scope_starts[table_user[table]] : scope_starts[table_user[table] + 1]]
+        low, high, shape = _table(tables, table)
         step_j = len(low)
         for j in range(len(shape)):
             size_j = wide(shape[j])
-            step_i, step_j, gain = len(low), step_j // size_j, np.empty(2 * size_j)
+            step_i, step_j = len(low), step_j // size_j
             for i in range(len(shape)):
                 size_i = wide(shape[i])
                 step_i //= size_i
                 if i != j:
-                    ratio = _cross_ratio(low, high, step_i, size_i, step_j, size_j, gain)
+                    ratio = _cross_ratio(low, high, (step_i, size_i), (step_j, size_j), halt)
                     ratios[block_starts[table] + i * len(shape) + j] = ratio

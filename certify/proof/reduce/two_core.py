@@ -1,19 +1,16 @@
 """The part of a model that can have more than one fixed point."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
 
 import numpy as np
 
-from certify.model.arrays import Floats, Indices, Mask, frozen, indices, renumbered, starts
+from certify.model.arrays import Floats, Indices, Mask, indices, renumbered, starts
+from certify.model.sealing import seal_fields, sealed, sealed_property
 from certify.model.topology import Peeling, component_roots, peel
 from certify.model.wiring import Wiring
+from certify.proof.numerics.interval import Interval
 from certify.proof.reduce.slicing import Sliced
 from certify.proof.reduce.strengths import cross_ratios, omega_bounds
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +27,9 @@ class Core:
     upper: Floats
     variables: Indices  # the model's number of each variable
     factors: Indices  # the model's number of each factor
-    _computed: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        seal_fields(self)
 
     @staticmethod
     def of(sliced: Sliced) -> "Core":
@@ -44,9 +43,12 @@ class Core:
 
     def listed(self, components: Indices) -> Mask:
         """The components whose numbers these are."""
-        return np.isin(np.arange(self.component_count), components)
+        chosen = np.zeros(self.component_count, dtype=np.bool_)
+        chosen[components[(components >= 0) & (components < len(chosen))]] = True
+        return chosen
 
     def select(self, components: Mask) -> "Core":
+        """The core that has only these components."""
         if components.all():
             return self
         variables = self.spread(components)
@@ -55,15 +57,15 @@ class Core:
 
     def _subgraph(self, variables: Mask, factors: Mask) -> "Core":
         wiring, source = self.wiring.subgraph(variables, factors)
-        lower = frozen(self.lower[source])
-        upper = lower if self.upper is self.lower else frozen(self.upper[source])
+        lower = sealed(self.lower[source])
+        upper = lower if self.upper is self.lower else self.upper[source]
         return Core(wiring, lower, upper, self.variables[variables], self.factors[factors])
 
-    @cached_property
+    @sealed_property
     def peeling(self) -> Peeling:
         return peel(self.wiring)
 
-    @cached_property
+    @sealed_property
     def edges(self) -> Indices:
         """The loop edges, by their numbers in `wiring`."""
         on_loop = np.ones(self.wiring.edge_count, dtype=np.bool_)
@@ -73,36 +75,36 @@ class Core:
     def _on_loops(self, by_edge: Indices) -> Indices:
         return indices(by_edge[self.edges]) if len(self.peeling.edges) else by_edge
 
-    @cached_property
+    @sealed_property
     def edge_variable(self) -> Indices:
         return self._on_loops(self.wiring.edge_variable)
 
-    @cached_property
+    @sealed_property
     def edge_factor(self) -> Indices:
         return self._on_loops(self.wiring.edge_factor)
 
-    @cached_property
+    @sealed_property
     def edge_table(self) -> Indices:
         return indices(self.wiring.table_of[self.edge_factor])
 
-    @cached_property
+    @sealed_property
     def degrees(self) -> Indices:
         """The number of loop edges at each variable."""
         return indices(np.bincount(self.edge_variable, minlength=self.wiring.variable_count))
 
-    @cached_property
+    @sealed_property
     def factor_starts(self) -> Indices:
         """Factor f has the loop edges `factor_starts[f]:factor_starts[f + 1]`."""
         if not len(self.peeling.edges):
             return self.wiring.scope_starts
         return starts(np.bincount(self.edge_factor, minlength=self.wiring.factor_count))
 
-    @cached_property
+    @sealed_property
     def edge_arity(self) -> Indices:
         """For each loop edge, the number of loop edges that its factor has."""
         return indices(np.diff(self.factor_starts)[self.edge_factor])
 
-    @cached_property
+    @sealed_property
     def variable_component(self) -> Indices:
         """The component of each variable; -1 in a tree."""
         roots = component_roots(self.wiring)
@@ -110,11 +112,11 @@ class Core:
         loopy[roots[self.degrees > 0]] = True
         return indices(np.where(loopy, renumbered(loopy), -1)[roots])
 
-    @cached_property
+    @sealed_property
     def component_count(self) -> int:
         return int(self.variable_component.max(initial=-1)) + 1
 
-    @cached_property
+    @sealed_property
     def edge_component(self) -> Indices:
         return indices(self.variable_component[self.edge_variable])
 
@@ -129,43 +131,48 @@ class Core:
             components[self.edge_component[~holds]] = False
         return components
 
-    @cached_property
+    @sealed_property
     def positive(self) -> Mask:
         """The components whose loop factors have no zero."""
         return self.everywhere(self.edge_is_positive)
 
-    @cached_property
+    @sealed_property
     def edge_is_positive(self) -> Mask:
         if self.lower.min(initial=0) > -np.inf:
             return np.ones(len(self.edges), dtype=np.bool_)
         least = np.minimum.reduceat(self.lower, self.wiring.table_starts[:-1])
         return least[self.edge_table] > -np.inf
 
-    @cached_property
+    @sealed_property
     def pairwise(self) -> Mask:
         """The components whose loop factors have two variables, pendant ones included."""
         return self.everywhere(self.wiring.arities[self.edge_factor] == 2)
 
-    @cached_property
+    @sealed_property
     def binary_pairwise(self) -> Mask:
         return self.pairwise & self.everywhere(self.wiring.cardinalities[self.edge_variable] == 2)
 
-    @property
+    @sealed_property
     def omega(self) -> Floats:
         """For each table of a loop factor, an upper bound on its strength; elsewhere 0."""
-        return self._of_tables(omega_bounds)
+        return omega_bounds(self.wiring, self.lower, self.upper, self.loop_tables)
 
-    @property
+    @sealed_property
     def cross_ratios(self) -> tuple[Floats, Indices]:
-        return self._of_tables(cross_ratios)
+        return cross_ratios(self.wiring, self.lower, self.upper, self.loop_tables)
 
-    def _of_tables(self, compute: Callable[..., Value]) -> Value:
-        # These can take long, and in Python 3.11 `cached_property` would lock out other models.
-        if compute not in self._computed:
-            self._computed[compute] = compute(self.wiring, self.lower, self.upper, self.loop_tables)
-        return cast(Value, self._computed[compute])
+    @sealed_property
+    def table_ranges(self) -> Floats:
+        """For each table, an upper bound on its largest logarithm less its smallest."""
+        firsts = self.wiring.table_starts[:-1]
+        least, most = (
+            np.minimum.reduceat(self.lower, firsts),
+            np.maximum.reduceat(self.upper, firsts),
+        )
+        ranges: Floats = Interval(least, most).width
+        return ranges
 
-    @cached_property
+    @sealed_property
     def loop_tables(self) -> Mask:
         used = np.zeros(len(self.wiring.table_starts) - 1, dtype=np.bool_)
         used[self.edge_table] = True

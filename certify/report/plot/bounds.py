@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from certify.analysis.result import Result
+from certify.analysis.check import Result
 from certify.report.beliefs import open_bounds, state_at
 from certify.report.plot.canvas import BLUE, ORANGE, axes, label
 

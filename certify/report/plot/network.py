@@ -10,8 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from certify.analysis.bracket import Bracket
-from certify.analysis.result import Result
+from certify.analysis.check import Result
+from certify.analysis.critical import Bracket
 from certify.analysis.strengths import strengths
 from certify.formats import as_model
 from certify.model.arrays import Floats

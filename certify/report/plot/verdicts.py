@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from certify.analysis.bracket import Bracket
+from certify.analysis.critical import Bracket
 from certify.analysis.phase_diagram import PhaseDiagram
 from certify.analysis.scan import Scan
 from certify.analysis.thresholds import Thresholds

@@ -5,11 +5,12 @@ import math
 import numpy as np
 from scipy import sparse
 
-from certify.model.arrays import Floats, Mask
+from certify.model.arrays import Floats, Indices, Mask
 from certify.proof.certificate import Betas
 from certify.proof.reduce.two_core import Core
+from certify.proof.time_limit import costed
 from certify.search.task import Attempt, Task, worst_first
-from certify.search.tools.convex_programs import program, solve, summing
+from certify.search.tools.convex_programs import program, solve, solving_cost, summing
 
 # Past this many loop edges the cycle count, which is equivalent, stands in for the program.
 _MAX_PROGRAM_EDGES = 100_000
@@ -18,7 +19,7 @@ _MAX_PROGRAM_EDGES = 100_000
 def convexity(task: Task) -> Attempt:
     core = task.core
     if len(core.edges) <= _MAX_PROGRAM_EDGES:
-        feasible, violating = allocation_program(task)
+        feasible, violating = _feasible_components(task)
     else:
         feasible = is_single_loop(core)
         violating = (core.degrees > 0) & ~feasible[core.variable_component]
@@ -33,28 +34,34 @@ def convexity(task: Task) -> Attempt:
     )
 
 
-def allocation_program(task: Task) -> tuple[Mask, Mask]:
+def _feasible_components(task: Task) -> tuple[Mask, Mask]:
     """The components where (10) is feasible, and the variables of a set B that violates (11).
 
     The least total shortfall is a whole number, so a solver's tolerance cannot blur the answer.
     """
+    core = task.core
+    edges, variables = (core.edge_factor, core.edge_variable), np.flatnonzero(core.degrees)
+    shortfall, prices = costed(solving_cost(*edges), _least_shortfall, *edges, task.solver)
+    component = core.variable_component[variables]
+    feasible = np.bincount(component, shortfall) < 0.5
+    violating = np.zeros(core.wiring.variable_count, dtype=np.bool_)
+    violating[variables] = ~feasible[component] & (prices > 0.5)
+    return feasible, violating
+
+
+def _least_shortfall(factor: Indices, variable: Indices, solver: str) -> tuple[Floats, Floats]:
+    """The linear program of Theorem 4.2, on these edges: each variable's shortfall and price."""
     import cvxpy as cp
 
-    core = task.core
-    over_factor, _ = summing(core.edge_factor)
-    over_variable, variables = summing(core.edge_variable)
-    A = cp.Variable(len(core.edges))
-    shortfall = cp.Variable(len(variables), nonneg=True)
+    over_factor, over_variable = summing(factor)[0], summing(variable)[0]
+    degrees = over_variable.sum(axis=1)
+    A = cp.Variable(len(factor))
+    shortfall = cp.Variable(len(degrees), nonneg=True)
     positivity = A >= 0
     resources = over_factor @ A <= 1
-    compensation = over_variable @ A + shortfall >= core.degrees[variables] - 1
-    solve(program(cp.Minimize(cp.sum(shortfall)), [positivity, resources, compensation]), task)
-
-    component = core.variable_component[variables]
-    feasible = np.bincount(component, np.asarray(shortfall.value)) < 0.5
-    violating = np.zeros(core.wiring.variable_count, dtype=np.bool_)
-    violating[variables] = ~feasible[component] & (np.asarray(compensation.dual_value) > 0.5)
-    return feasible, violating
+    compensation = over_variable @ A + shortfall >= degrees - 1
+    solve(program(cp.Minimize(cp.sum(shortfall)), [positivity, resources, compensation]), solver)
+    return np.asarray(shortfall.value), np.asarray(compensation.dual_value)
 
 
 def is_single_loop(core: Core) -> Mask:

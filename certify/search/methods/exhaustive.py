@@ -1,6 +1,7 @@
-"""Branch and prune: rules out every fixed point but one, or comes across a second."""
+"""Branch and prune: rules out every fixed point but one, or comes across a second.
 
-import math
+Its work is counted in boxes.
+"""
 
 import numpy as np
 
@@ -8,106 +9,119 @@ from certify.inference.propagation import node_beliefs
 from certify.model.arrays import Floats, Indices, indices
 from certify.proof.boxes.box_map import BoxMap
 from certify.proof.certificate import Part
-from certify.proof.kinds.exhaustive import (
-    LEAF,
-    MAX_UNKNOWNS,
+from certify.proof.kinds.exhaustive import LEAF
+from certify.proof.time_limit import Deadline
+from certify.proof.version1.pruning import (
     Equations,
-    batches,
+    batch_size,
     halves,
     isolates,
     pruned,
     root_box,
 )
+from certify.proof.version1.settings import MAX_LEVELS, MAX_UNKNOWNS
 from certify.proof.version1.spins import SpinEquations
-from certify.search.methods.enclosure import progress
-from certify.search.methods.multiple import Boxes
-from certify.search.task import OUT_OF_TIME, Attempt, Task
+from certify.search.task import Attempt, Task
 from certify.search.tools.existence_boxes import messages_of, slots_of
-from certify.search.tools.hunt import Hunt
-from certify.search.tools.workspace import problem
+from certify.search.tools.relaxation import spin_messages
 
 _MAX_OPEN_NUMBERS = 40_000_000
-_MAX_DEPTH = 2000
+# The sweeps for the first box, and the starts for a fixed point to isolate.
+_SWEEPS, _STARTS = 200, 10
+# A level of the tree costs as much as this many boxes, however few it has.
+_LEVEL_COST = 20
 # Cutting off centre keeps symmetric fixed points away from the cuts.
 _CUT = 0.487
+# The checker repeats the work, so the search gets only this share of the time.
+_OWN_SHARE = 0.52
 
 
-class _Unsettled(Exception):
-    """The message says why branching cannot settle a component."""
-
-
-def exhaustive(task: Task, most_boxes: float = math.inf) -> Attempt:
+def exhaustive(task: Task) -> Attempt:
     parts: list[Part] = []
-    reason = OUT_OF_TIME
+    failure = Attempt()
     for component in task.each_component():
-        try:
-            parts += _settle(component, most_boxes)
-        except _Unsettled as failure:
-            reason = str(failure)
-        if parts and parts[-1].kind == "multiple":
+        attempt = _settle(component, component.deadline.share(_OWN_SHARE))
+        parts += attempt.parts
+        if not attempt.parts:
+            failure = attempt
+        elif attempt.parts[0].kind == "multiple":
             break
-    return Attempt(parts, reason)
+    late = failure.out_of_time or (not failure.reason and task.deadline.passed())
+    return Attempt(parts, failure.reason, out_of_time=late)
 
 
-def _settle(task: Task, most_boxes: float) -> list[Part]:
-    # The checker repeats the work, so the search gets half of the time.
-    deadline = task.deadline.share(0.52)
-    state = task.shared(progress)
-    narrowing = state.narrowing
-    hunt, boxes_found = task.shared(Hunt), task.shared(Boxes)
+def _settle(task: Task, deadline: Deadline) -> Attempt:
+    """Finds a box around all fixed points and a small one around one of them, and then branches."""
+    too_large = Attempt(reason=f"the core has more than {MAX_UNKNOWNS} unknowns")
+    if np.count_nonzero(task.core.degrees) > MAX_UNKNOWNS:
+        return too_large
+    narrowing, hunt = task.narrowing, task.hunt
     bp, spins = narrowing.bp, hunt.spins is not None
-    if (bp.wiring.variable_count if spins else len(bp.slot_state)) > MAX_UNKNOWNS:
-        raise _Unsettled(f"the core has more than {MAX_UNKNOWNS} unknowns")
-    while narrowing.moving.any() and narrowing.sweeps < 200 and not deadline.passed():
+    if not spins and len(bp.slot_state) > MAX_UNKNOWNS:
+        return too_large
+
+    def failure(reason: str) -> Attempt:
+        return Attempt(out_of_time=True) if deadline.passed() else Attempt(reason=reason)
+
+    while narrowing.moving.any() and narrowing.sweeps < _SWEEPS and not deadline.passed():
         narrowing.advance(deadline)
     equations, root = root_box(bp, narrowing.box, spins)
     if not np.isfinite(root).all():
-        raise _Unsettled("zeros leave the box of all fixed points unbounded")
-    while not hunt.points and hunt.tries < 10 and not deadline.passed():
+        return failure("zeros leave the box of all fixed points unbounded")
+    while not hunt.points and hunt.tries < _STARTS and not deadline.passed():
         hunt.step(deadline)
     if not hunt.points:
-        raise _Unsettled("no fixed point was found to start from")
+        return failure("no fixed point was found to start from")
     isolating = _isolating_box(equations, _unknowns(task, bp, hunt.points[0], spins))
-    if isolating is None:
-        while hunt.tries < 10 and not deadline.passed():
-            hunt.step(deadline)
-        if found := boxes_found.part(task):
-            return found
-        raise _Unsettled("the fixed point is too close to singular to be isolated")
+    if isolating is not None:
+        return _branch(task, equations, root, isolating, deadline)
+    while hunt.tries < _STARTS and not deadline.passed():
+        hunt.step(deadline)
+    if found := task.existence_parts():
+        return Attempt(found)
+    return failure("the fixed point is too close to singular to be isolated")
 
-    boxes = root[None]
+
+def _branch(
+    task: Task, equations: Equations, root: Floats, isolating: Floats, deadline: Deadline
+) -> Attempt:
+    """Prunes and splits a whole level of boxes at a time, and looks into some that stay open."""
+    boxes, size = root[None], batch_size(equations)
     axes: list[Indices] = []
     cuts: list[Floats] = []
-    work_done, next_look = 0, 200
+    work, next_look = 0, 200
     while len(boxes):
-        if found := boxes_found.part(task):
-            return found
-        if boxes.size > _MAX_OPEN_NUMBERS or len(axes) > _MAX_DEPTH or work_done > most_boxes:
-            raise _Unsettled(f"gave up with {len(boxes):,} boxes open at depth {len(axes)}")
+        if found := task.existence_parts():
+            return Attempt(found)
+        if boxes.size > _MAX_OPEN_NUMBERS or len(axes) >= MAX_LEVELS or work > task.budget.work:
+            return Attempt(reason=f"gave up with {len(boxes):,} boxes open at depth {len(axes)}")
         settled = np.empty(len(boxes), dtype=np.bool_)
-        for batch in batches(equations, len(boxes)):
+        for first in range(0, len(boxes), size):
             if deadline.passed():
-                raise _Unsettled(f"{OUT_OF_TIME} after {work_done:,} boxes")
+                return Attempt(reason=f"after {work:,} boxes", out_of_time=True)
+            batch = slice(first, first + size)
             boxes[batch], settled[batch] = pruned(equations, boxes[batch], isolating)
-        boxes, work_done = boxes[~settled], work_done + len(boxes) + 20
+        boxes, work = boxes[~settled], work + len(boxes) + _LEVEL_COST
         axes.append(np.full(len(settled), LEAF))
         axes[-1][~settled] = widest = np.argmax(boxes[:, 1] - boxes[:, 0], axis=1)
         lower, upper = boxes[np.arange(len(boxes)), :, widest].T
         cuts.append(lower + _CUT * (upper - lower))
-        if work_done > next_look and len(boxes):
-            next_look = 2 * work_done
+        if work > next_look and len(boxes):
+            next_look = 2 * work
             for box in boxes[:: 1 + len(boxes) // 6]:
-                hunt.polish(_messages(equations, bp, box.mean(axis=0)), deadline)
+                task.hunt.polish(
+                    _messages(equations, task.narrowing.bp, box.mean(axis=0)), deadline
+                )
         boxes = halves(boxes, widest, cuts[-1])
     witness = {
-        **narrowing.witness(np.ones(bp.wiring.variable_count, dtype=np.bool_)),
-        "spins": indices([spins]),
+        **task.narrowing.witness(),
+        "spins": indices([isinstance(equations, SpinEquations)]),
         "lower": isolating[0],
         "upper": isolating[1],
         "axes": indices(np.concatenate(axes)),
         "cuts": np.concatenate(cuts),
     }
-    return task.parts("exhaustive", np.ones(1, dtype=np.bool_), witness)
+    return Attempt([Part(task.components, task.betas, "exhaustive", witness)])
 
 
 def _isolating_box(equations: Equations, point: Floats) -> Floats | None:
@@ -124,11 +138,11 @@ def _isolating_box(equations: Equations, point: Floats) -> Floats | None:
 def _unknowns(task: Task, bp: BoxMap, messages: Floats, spins: bool) -> Floats:
     if not spins:
         return slots_of(bp, messages)
-    beliefs = node_beliefs(task.shared(problem), messages)
+    beliefs = node_beliefs(task.workspace.problem, messages)
     return beliefs[1::2] - beliefs[::2]
 
 
 def _messages(equations: Equations, bp: BoxMap, unknowns: Floats) -> Floats:
     if isinstance(equations, SpinEquations):
-        return equations.messages(unknowns)
+        return spin_messages(equations, unknowns)
     return messages_of(bp, unknowns)

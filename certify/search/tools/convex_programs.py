@@ -9,7 +9,8 @@ from scipy import sparse
 
 from certify.model.arrays import Indices
 from certify.model.errors import ModelError
-from certify.search.task import OUT_OF_TIME, Task
+from certify.proof.numerics.elimination import factorising_cost
+from certify.proof.time_limit import poll, seconds_left
 
 if TYPE_CHECKING:
     import cvxpy
@@ -20,6 +21,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "ecos": dict.fromkeys(["feastol", "abstol", "reltol"], _TOLERANCE),
 }
 DEFAULT_SOLVER = "clarabel"
+_ECOS_INTERRUPTED = -4
+# An interior-point method factorises this often, and cvxpy spends these operations on each edge.
+_ITERATIONS, _OPERATIONS_PER_EDGE = 30, 50_000
 
 
 class SolverFailure(Exception):
@@ -42,10 +46,13 @@ def _quiet_problem() -> Any:
     class QuietProblem(cvxpy.Problem):
         """Gives no warning of an inaccurate solution, since the checker decides anyway.
 
-        Filtering the warning instead would change global state from a thread.
+        Filtering the warning instead would change global state.
         """
 
         def unpack_results(self, solution: Any, chain: Any, inverse_data: Any) -> None:
+            # ECOS catches Ctrl-C itself, and cvxpy would report that as a failure.
+            if isinstance(solution, dict) and solution["info"]["exitFlag"] == _ECOS_INTERRUPTED:
+                raise KeyboardInterrupt
             solution = chain.invert(solution, inverse_data)
             if solution.status not in cvxpy.settings.SOLUTION_PRESENT:
                 raise cvxpy.SolverError(f"its status is {solution.status}")
@@ -58,22 +65,31 @@ def program(objective: Any, conditions: list[Any]) -> Any:
     return _quiet_problem()(objective, conditions)
 
 
-def solve(problem: "cvxpy.Problem", task: Task) -> None:
-    """Fills in the problem's variables, or raises `SolverFailure`."""
+def solve(problem: "cvxpy.Problem", solver: str) -> None:
+    """Fills in the problem's variables, or raises `SolverFailure` or `OutOfTime`."""
     import cvxpy
 
-    options = dict(_OPTIONS[task.solver])
-    if task.solver == "clarabel":
-        options["time_limit"] = task.deadline.remaining
+    options = dict(_OPTIONS[solver])
+    if solver == "clarabel":
+        options["time_limit"] = max(seconds_left(), 0.0)
     try:
-        problem.solve(solver=task.solver.upper(), **options)
+        problem.solve(solver=solver.upper(), **options)
     except cvxpy.SolverError as error:
-        raise SolverFailure(f"the solver {task.solver} failed: {error}") from None
-    if task.deadline.passed():
-        raise SolverFailure(OUT_OF_TIME)
+        poll()
+        raise SolverFailure(f"the solver {solver} failed: {error}") from None
+    poll()
     values = [variable.value for variable in problem.variables()]
     if any(value is None or not np.isfinite(value).all() for value in values):
-        raise SolverFailure(f"the solver {task.solver} failed with status {problem.status}")
+        raise SolverFailure(f"the solver {solver} failed with status {problem.status}")
+
+
+def solving_cost(edge_factor: Indices, edge_variable: Indices) -> float:
+    """About how many operations a program needs that has a row per factor and per variable."""
+    cost = float(_OPERATIONS_PER_EDGE * len(edge_factor))
+    if len(edge_factor) > 1000:
+        scopes = summing(edge_factor)[0] @ summing(edge_variable)[0].T
+        cost += _ITERATIONS * factorising_cost(scopes.T @ scopes)
+    return cost
 
 
 def summing(groups: Indices) -> tuple[sparse.csr_array, Indices]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from certify.inference.messages import node_beliefs
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, indices, totals
 from certify.proof.boxes.box_map import BoxMap, derivative_counts
 from certify.proof.boxes.equations import MessageEquations
@@ -14,9 +16,9 @@ from certify.proof.certificate import InvalidCertificate, Witness
 from certify.proof.kinds.existence import Argument, holds_fixed_point
 from certify.proof.numerics.krawczyk import series_rows
 from certify.proof.reduce.folding import Folded
-from certify.search.budget import Deadline
+from certify.proof.time_limit import Deadline
+from certify.search.tools.references import likeliest_states, midpoint
 from certify.search.tools.weights import contraction_weights
-from certify.search.tools.workspace import likeliest_states, midpoint
 
 _INFLATIONS = 60
 _MOST_PRODUCTS = 1e9
@@ -39,6 +41,10 @@ class Box:
             "argument": indices([self.argument]),
         }
         return {f"{name}.{key}": array for key, array in arrays.items()}
+
+    def beliefs(self, problem: Problem) -> Floats:
+        """At the centre."""
+        return np.exp(node_beliefs(problem, messages_of(self.bp, self.bounds.mean(axis=0))))
 
 
 Boxing = Callable[[Folded, Floats, Deadline], Box | None]

@@ -14,11 +14,11 @@ from certify.inference.outcome import Run, Status
 from certify.inference.propagation import Schedule, messages_towards, node_beliefs, propagate
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, owners
-from certify.proof.version1.spins import spin_equations
-from certify.search.budget import Deadline
-from certify.search.task import Task
+from certify.model.sealing import lazy
+from certify.proof.reduce.folding import Folded
+from certify.proof.time_limit import Deadline
+from certify.proof.version1.spins import SpinEquations, spin_equations
 from certify.search.tools.relaxation import relaxed
-from certify.search.tools.workspace import first_run, folded, problem
 
 _SETTLED = 1e-9
 _DISTINCT = 1e-5
@@ -27,25 +27,32 @@ _LARGE_SWEEP = 30_000
 # Beyond the processor's caches, a parallel sweep is several times quicker than a sequential one.
 _HUGE_SWEEP = 2_000_000
 
+# A way to look for a fixed point, and the messages that it starts from.
+_Start = tuple[Callable[[Floats, Deadline], bool], Floats]
+
 
 class Hunt:
     """The distinct fixed points of one component that a fixed series of starts has led to."""
 
-    def __init__(self, task: Task) -> None:
-        self.problem = task.shared(problem)
-        self.spins = spin_equations(task.shared(folded))
+    def __init__(
+        self, folded: Folded, problem: Problem, first: Floats, remembered: list[Floats]
+    ) -> None:
+        """`remembered` holds fixed points at a nearby temperature, and is kept up to date."""
+        self._folded, self.problem = folded, problem
         self.points: list[Floats] = []
         self.free_energies: list[float] = []
         self.restless: list[Floats] = []  # where BP was when it had not settled
         self.tries = self.drifts = 0
-        self._rng = np.random.default_rng(0)
-        self._component, self._memory = int(task.components[0]), task.memory
-        remembered = self._memory.get(self._component, [])
-        self._plan = chain(
+        self._rng, self._remembered = np.random.default_rng(0), remembered
+        self._plan: Iterator[_Start] = chain(
             [(self.polish, point) for point in remembered],
-            [(self._descend, task.shared(first_run).messages)],
+            [(self._descend, first)],
             self._fresh_plan(),
         )
+
+    @lazy
+    def spins(self) -> SpinEquations | None:
+        return spin_equations(self._folded)
 
     def step(self, deadline: Deadline) -> None:
         """Follows one more start."""
@@ -90,6 +97,12 @@ class Hunt:
             return False
         return self._keep(double_loop(model, start, max_sweeps=4000, tolerance=1e-11, stop=stop))
 
+    def _branch_off(self, point: Floats, deadline: Deadline) -> bool:
+        """Tries both ways along the direction in which a fixed point is least stable."""
+        direction = dominant_direction(self.problem, point)[1]
+        self._plan = chain([(self._descend, point - 2 * direction)], self._plan)
+        return self._descend(point + 2 * direction, deadline)
+
     def _keep(self, run: Run) -> bool:
         self.drifts += run.status is Status.DRIFTED
         if run.status is Status.DRIFTED or not run.residual < _SETTLED:
@@ -98,14 +111,14 @@ class Hunt:
             self.points.append(run.messages)
             self.free_energies.append(-log_partition(self.problem, run.messages))
             if len(self.points) > 1:
-                self._memory[self._component] = self.points[:3]
+                self._remembered[:] = self.points[:3]
         return True
 
     def _distance(self, first: Floats, second: Floats) -> float:
         gaps, starts = first - second, self.problem.wiring.message_starts[:-1]
         return float((np.maximum.reduceat(gaps, starts) - np.minimum.reduceat(gaps, starts)).max())
 
-    def _fresh_plan(self) -> Iterator[tuple[Callable[[Floats, Deadline], bool], Floats]]:
+    def _fresh_plan(self) -> Iterator[_Start]:
         model, rng = self.problem, self._rng
         wiring, size = model.wiring, len(model.fields)
         state = np.arange(size) - wiring.state_starts[owners(wiring.state_starts)]
@@ -117,8 +130,7 @@ class Hunt:
         for turn in count():
             noise = rng.normal(size=size)
             if turn == 3 and self.points:
-                direction = dominant_direction(model, self.points[0])[1]
-                yield from ((self._descend, self.points[0] + way * direction) for way in (2, -2))
+                yield self._branch_off, self.points[0]
             if turn % 4 == 0:
                 yield self._descend, self._reinforced(noise)
             elif turn % 8 == 5 or (self.drifts > self.tries / 3 and turn % 2):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from certify.model.arrays import Floats
+from certify.proof.time_limit import poll
 
 _MOST_STEPS, _TOLERANCE = 3000, 1e-4
 
@@ -38,6 +39,7 @@ def _basis(matrix: sparse.csr_array, start: Floats) -> Iterator[tuple[Floats, fl
     start = start / np.abs(start).max()
     earlier, current, beta = np.zeros(len(start)), start / np.sqrt(np.square(start).sum()), 0.0
     while True:
+        poll()
         image = matrix @ current - beta * earlier
         alpha = float(np.einsum("i,i", image, current))
         image -= alpha * current

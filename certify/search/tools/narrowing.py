@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, Mask, indices, totals
-from certify.proof.kinds.enclosure import MAX_SWEEPS, Enclosure
+from certify.proof.boxes.box_map import BoxMap
+from certify.proof.boxes.enclosure import Enclosure
 from certify.proof.reduce.folding import Folded
-from certify.search.budget import Deadline
+from certify.proof.time_limit import Deadline
+from certify.proof.version1.settings import MAX_SWEEPS
+from certify.search.tools.references import likeliest_states
 
 # Plain floats span about 1,400 nats.
 _PLAIN_RANGE = 600.0
@@ -14,26 +18,49 @@ _STALL = 2e-5
 MOST_FRAMES = 4
 
 
-class Narrowing(Enclosure):
-    """The box after `sweeps` sweeps, in bursts that grow with the work already done."""
+class Narrowing:
+    """The search's own copy of an enclosure, swept in bursts that grow with the work done.
 
-    def __init__(self, folded: Folded, frames: Indices, logs: bool | None = None) -> None:
+    Its reference states are the likeliest ones under `messages`.
+    """
+
+    def __init__(
+        self, folded: Folded, problem: Problem, messages: Floats, logs: bool | None = None
+    ) -> None:
+        self._folded, self._problem, self._messages = folded, problem, messages
         wiring = folded.wiring
         spans = _spans(folded.tables[0], wiring.table_starts)[wiring.table_of]
         fields = _spans(folded.fields[0], wiring.state_starts)
         loads = fields + totals(spans[wiring.edge_factor], wiring.edge_variable, len(fields))
-        self.may_overflow = (
-            totals(loads[wiring.edge_variable], wiring.edge_factor).max(initial=0) > _PLAIN_RANGE
-        )
+        heaviest = totals(loads[wiring.edge_variable], wiring.edge_factor).max(initial=0)
+        self._may_overflow = heaviest > _PLAIN_RANGE
         if logs is None:
             logs = bool(max(spans.max(initial=0), fields.max(initial=0)) > _PLAIN_RANGE)
-        super().__init__(folded, frames, logs)
+        self._start(1, logs)
+
+    def _start(self, frames: int, logs: bool) -> None:
+        references = likeliest_states(self._problem, self._messages, frames)
+        self._enclosure = Enclosure(self._folded, references, logs)
         self.bounds = self.bp.log_bounds(self.box)
-        self.moving: Mask = np.ones(self.bounds.shape[1], dtype=np.bool_)
+        self.moving: Mask = np.ones(self.bounds.shape[1], dtype=np.bool_)  # for each slot
+        self.tested = False  # whether a search has tried for a contraction on the box as it is
+
+    @property
+    def bp(self) -> BoxMap:
+        return self._enclosure.bp
+
+    @property
+    def box(self) -> Floats:
+        return self._enclosure.box
+
+    @property
+    def sweeps(self) -> int:
+        return self._enclosure.sweeps
 
     def advance(self, deadline: Deadline) -> None:
+        self.tested = False
         for _ in range(min(2 + self.sweeps // 3, MAX_SWEEPS - self.sweeps)):
-            self.sweep()
+            self._enclosure.sweep()
             if deadline.passed():
                 break
         before, self.bounds = self.bounds, self.bp.log_bounds(self.box)
@@ -43,24 +70,27 @@ class Narrowing(Enclosure):
             np.abs(new - old).sum(axis=0) > _STALL * np.minimum(new[1] - new[0], 1) + 1e-12
         )
 
-    def witness(self, variables: Mask) -> dict[str, Indices]:
-        """What the checker needs to arrive at this box."""
+    def witness(self, variables: Mask | slice = slice(None)) -> dict[str, Indices]:
+        """What the checker needs to arrive at this box, on these variables."""
         return {
-            "reference": indices(self.frames[:, variables].ravel()),
+            "reference": indices(self._enclosure.frames[:, variables].ravel()),
             "sweeps": indices([self.sweeps]),
             "logarithmic": indices([self.bp.logs]),
         }
 
-    def stronger(self, ranking: Indices) -> "Narrowing | None":
-        """A fresh start with more range, or with more of these frames, where either may help."""
-        bp, used = self.bp, len(self.frames)
+    def strengthen(self, most_frames: int = MOST_FRAMES) -> bool:
+        """Starts afresh with more range or more frames, where either may help. Tells if it did."""
+        bp, frames = self.bp, len(self._enclosure.frames)
         finite = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0).max(axis=0)
         crowded = totals(finite, bp.slot_state).max(initial=0) > _PLAIN_RANGE / 3
-        if crowded and self.may_overflow and not bp.logs:
-            return Narrowing(bp.folded, self.frames, True)
-        if bp.all_binary or used >= min(len(ranking), bp.wiring.cardinalities.max()):
-            return None
-        return Narrowing(bp.folded, ranking[: 2 * used], bp.logs)
+        states = bp.wiring.cardinalities.max()
+        if crowded and self._may_overflow and not bp.logs:
+            self._start(frames, logs=True)
+        elif states > 2 and frames < min(most_frames, states):
+            self._start(min(2 * frames, most_frames), bp.logs)
+        else:
+            return False
+        return True
 
 
 def _spans(lower: Floats, offsets: Indices) -> Floats:

@@ -6,12 +6,19 @@ from certify.inference.bethe import lagrangian
 from certify.inference.propagation import node_beliefs
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats
+from certify.proof.time_limit import Deadline
 from certify.proof.version1.spins import SpinEquations
-from certify.search.budget import Deadline
 
 _STEPS = 1500
 # The angles stay this far from certainty; Newton's method goes the rest of the way.
 _EDGE = 1e-7
+
+
+def spin_messages(spins: SpinEquations, log_odds: Floats) -> Floats:
+    """Log-messages that agree with these log-odds on every edge."""
+    messages = np.zeros(2 * len(spins.edges))
+    messages[2 * spins.edges + 1] = np.log(spins.ratios_at(log_odds[None]).low[0]) + spins.tilt.low
+    return messages
 
 
 def relaxed(model: Problem, spins: SpinEquations, start: Floats, deadline: Deadline) -> Floats:
@@ -26,7 +33,7 @@ def relaxed(model: Problem, spins: SpinEquations, start: Floats, deadline: Deadl
 
     def free_energy(angles: Floats) -> tuple[float, Floats]:
         y = log_odds(angles)
-        messages = spins.messages(y)
+        messages = spin_messages(spins, y)
         nodes = -np.logaddexp(0, np.column_stack([y, -y])).ravel()
         beliefs = node_beliefs(model, messages)
         defect = y - (beliefs[1::2] - beliefs[::2])
@@ -42,4 +49,4 @@ def relaxed(model: Problem, spins: SpinEquations, start: Floats, deadline: Deadl
     found = minimize(
         free_energy, angles, jac=True, method="L-BFGS-B", callback=on_time, options=options
     )
-    return spins.messages(log_odds(found.x))
+    return spin_messages(spins, log_odds(found.x))

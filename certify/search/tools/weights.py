@@ -5,7 +5,8 @@ from scipy import sparse
 
 from certify.model.arrays import Floats, Indices, Mask
 from certify.proof.boxes.gains import Gains
-from certify.search.budget import Deadline
+from certify.proof.numerics.elimination import factorising_cost, solve_by_elimination
+from certify.proof.time_limit import Deadline, costed, poll
 
 # Weights that have grown this much belong to a series that does not converge.
 _DIVERGED = 1e40
@@ -59,7 +60,7 @@ def _expands(gains: Gains, weights: Floats, image: Floats, count: int) -> bool:
 
 def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) -> Floats:
     """v with (I − M)v = target, with the nodes' totals as further unknowns to keep it sparse."""
-    from scipy.sparse.linalg import bicgstab, splu
+    from scipy.sparse.linalg import bicgstab
 
     factors = gains.factors[slots][:, slots]
     nodes = np.unique(gains.node[slots], return_inverse=True)[1]
@@ -73,13 +74,17 @@ def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) ->
     )
     right = np.concatenate([target, np.zeros(totals.shape[0])])
     if system.nnz <= _MAX_FACTORISED:
-        try:
-            return np.asarray(splu(system).solve(right)[: len(slots)])
-        except RuntimeError:  # It is singular.
-            return target
-    solution = np.zeros(len(right))
+        solution = costed(factorising_cost(system), solve_by_elimination, system, right)
+        return target if solution is None else solution[: len(slots)]
+
+    def on_time(_: Floats) -> None:
+        poll()
+
+    guess: Floats = np.zeros(len(right))
     for _ in range(10):
-        solution, unfinished = bicgstab(system, right, solution, rtol=1e-12, maxiter=200)
+        guess, unfinished = bicgstab(
+            system, right, guess, rtol=1e-12, maxiter=200, callback=on_time
+        )
         if not unfinished or deadline.passed():
             break
-    return solution[: len(slots)]
+    return guess[: len(slots)]

@@ -1,52 +1,71 @@
-"""Work that several methods share, through `Task.shared`."""
+"""The state that searches share with each other, and keep from one turn to the next."""
 
-import numpy as np
+from dataclasses import dataclass, field
 
-from certify.inference.outcome import Run
-from certify.inference.propagation import node_beliefs, propagate
 from certify.inference.tempered_graph import Problem
-from certify.model.arrays import Floats, Indices, indices, owners
+from certify.model.arrays import Floats, Indices, Mask, indices
+from certify.model.sealing import lazy
+from certify.proof.certificate import Betas
 from certify.proof.reduce.folding import Folded, fold
-from certify.search.budget import Deadline
-from certify.search.task import Task
+from certify.proof.reduce.two_core import Core
+from certify.proof.time_limit import Deadline
+from certify.search.tools.existence import ExistenceProofs
+from certify.search.tools.hunt import Hunt
+from certify.search.tools.narrowing import Narrowing
+from certify.search.tools.references import midpoint, short_run
 
 
-def folded(task: Task) -> Folded:
-    return fold(task.core, task.betas)
+@dataclass(frozen=True)
+class Memory:
+    """What searches found at nearby temperatures, to start from."""
+
+    # By the name of the method, and the bytes of the components' numbers.
+    allocations: dict[tuple[str, bytes], Floats] = field(default_factory=dict)
+    # The messages at some fixed points, by the number of the component.
+    fixed_points: dict[int, list[Floats]] = field(default_factory=dict)
 
 
-def problem(task: Task) -> Problem:
-    return midpoint(task.shared(folded))
+class Workspace:
+    """Work on some components at one interval of temperatures. Each piece is made when needed."""
 
+    def __init__(self, core: Core, components: Indices, betas: Betas, memory: Memory) -> None:
+        self.core, self.components, self.betas, self.memory = core, components, betas, memory
+        self._selections: dict[bytes, Workspace] = {}
+        self._first_messages: Floats | None = None
+        self._narrowing: Narrowing | None = None
+        self._existence: ExistenceProofs | None = None
 
-def midpoint(enclosed: Folded) -> Problem:
-    return Problem(enclosed.wiring, enclosed.tables.mean(axis=0), enclosed.fields.mean(axis=0))
+    def select(self, chosen: Mask) -> "Workspace":
+        """The workspace for some of the components. It is the same one each time."""
+        key = chosen.tobytes()
+        if key not in self._selections:
+            core, components = self.core.select(chosen), indices(self.components[chosen])
+            self._selections[key] = Workspace(core, components, self.betas, self.memory)
+        return self._selections[key]
 
+    @lazy
+    def folded(self) -> Folded:
+        return fold(self.core, self.betas)
 
-def first_run(task: Task) -> Run:
-    return _short_run(task.shared(problem), task.deadline)
+    @lazy
+    def problem(self) -> Problem:
+        return midpoint(self.folded)
 
+    def narrowing(self, deadline: Deadline) -> Narrowing:
+        """The box around all fixed points."""
+        if self._narrowing is None:
+            self._narrowing = Narrowing(self.folded, self.problem, self._messages(deadline))
+        return self._narrowing
 
-def reference_states(model: Problem, deadline: Deadline, count: int = 1) -> Indices:
-    return likeliest_states(model, _short_run(model, deadline).messages, count)
+    def existence(self, deadline: Deadline) -> ExistenceProofs:
+        """The fixed points that were found, and proofs that they exist. For one component only."""
+        if self._existence is None:
+            remembered = self.memory.fixed_points.setdefault(int(self.components[0]), [])
+            hunt = Hunt(self.folded, self.problem, self._messages(deadline), remembered)
+            self._existence = ExistenceProofs(self.folded, hunt)
+        return self._existence
 
-
-def _short_run(model: Problem, deadline: Deadline) -> Run:
-    """Lightly damped BP from uniform messages."""
-    stop = deadline.share(0.2).passed
-    return propagate(model, step=0.7, max_sweeps=200, tolerance=1e-4, stop=stop)
-
-
-def likeliest_states(model: Problem, messages: Floats, count: int = 1) -> Indices:
-    """A row of each variable's likeliest state, then a row of the runners-up, and so on."""
-    wiring, beliefs = model.wiring, node_beliefs(model, messages)
-    firsts, variable = wiring.state_starts[:-1], owners(wiring.state_starts)
-    states = np.arange(len(beliefs)) - firsts[variable]
-    rows = []
-    for _ in range(count):
-        best = beliefs == np.maximum.reduceat(beliefs, firsts)[variable]
-        rows.append(
-            np.minimum.reduceat(np.where(best, states, len(beliefs)), firsts) % wiring.cardinalities
-        )
-        beliefs[firsts + rows[-1]] = -np.inf
-    return indices(rows)
+    def _messages(self, deadline: Deadline) -> Floats:
+        if self._first_messages is None:
+            self._first_messages = short_run(self.problem, deadline)
+        return self._first_messages

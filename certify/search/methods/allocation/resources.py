@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from certify.model.arrays import Floats, Indices, Mask
+from certify.proof.time_limit import poll
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Resources:
 
     def _runs(self) -> tuple[Indices, Indices]:
         """Where each factor's edges begin, and each edge's factor counted from 0."""
+        poll()
         begins = np.ones(len(self.factor), dtype=np.bool_)
         begins[1:] = self.factor[1:] != self.factor[:-1]
         return np.flatnonzero(begins).astype(np.int32), np.cumsum(begins, dtype=np.int32) - 1

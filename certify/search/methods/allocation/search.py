@@ -8,6 +8,7 @@ import numpy as np
 from certify.model.arrays import Floats, Mask, totals
 from certify.proof.reduce.strengths import correlation, sigma
 from certify.proof.reduce.two_core import Core
+from certify.proof.time_limit import poll
 from certify.search.methods.allocation.program import best_allocation
 from certify.search.methods.allocation.resources import Resources
 from certify.search.task import Attempt, Task, worst_first
@@ -49,8 +50,8 @@ def _search(task: Task, kind: str, resources_at: Callable[[float], Resources]) -
     It ends when no variable is short, or prices show that no allocation can exist.
     """
     core, resources = task.core, resources_at(task.betas.high)
-    key = (kind, task.components.tobytes())
-    allocation = resources.filled(task.memory.get(key, np.ones(len(core.edges))))
+    remembered, key = task.workspace.memory.allocations, (kind, task.components.tobytes())
+    allocation = resources.filled(remembered.get(key, np.ones(len(core.edges))))
     prices = _refuting_prices(task, resources, allocation)
     region = _surplus(core, allocation) <= 0
     hops, solved = 1, 0
@@ -69,7 +70,7 @@ def _search(task: Task, kind: str, resources_at: Callable[[float], Resources]) -
         prices = np.where(within, new_prices, prices)
         hops, solved = 2 * hops, free.sum()
         if _surplus(core, allocation).min() > -_NEAR_MISS:
-            task.memory[key] = allocation.copy()
+            remembered[key] = allocation.copy()
 
     margin = float(_surplus(core, allocation).min())
     allocation *= 1 - _RESERVE
@@ -161,6 +162,7 @@ def _deficit(core: Core, resources: Resources, prices: Floats) -> Floats:
 
 def _touching(core: Core, variables: Mask) -> Mask:
     """All loop edges of the factors that touch these variables."""
+    poll()
     factors = np.zeros(core.wiring.factor_count, dtype=np.bool_)
     factors[core.edge_factor[variables[core.edge_variable]]] = True
     return factors[core.edge_factor]

@@ -1,6 +1,7 @@
 """The matrix H with H_ii = 1 + Σ t²/(1 − t²) and H_ij = −t/(1 − t²), for pairwise models."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -8,8 +9,27 @@ from scipy import sparse
 from certify._jit import light_kernel, unsigned
 from certify.model.arrays import Floats, Indices, Mask, frozen
 from certify.proof.reduce.two_core import Core
-from certify.search.budget import Deadline
+from certify.proof.time_limit import Deadline
 from certify.search.tools.lanczos import leading_vector
+
+
+class _System(NamedTuple):
+    """H, which has one block per label."""
+
+    ends: Indices  # the two variables of each pair, side by side
+    drawn: Floats  # −H_ij for each pair
+    diagonal: Floats
+    label: Indices  # of each variable
+
+
+class _Iterate(NamedTuple):
+    """The state of conjugate gradients."""
+
+    x: Floats
+    residual: Floats
+    direction: Floats
+    energy: Floats  # for each label; -1 once the curvature has been negative
+    running: Mask  # for each label
 
 
 class DeformedLaplacian:
@@ -35,10 +55,11 @@ class DeformedLaplacian:
         residual[:] = scale[:] = 1
         drawn = frozen(self.t / (1 - self.t**2))
         _add_diagonal(core.edge_variable, self.t, drawn, scale)
+        system = _System(core.edge_variable, drawn, scale, label)
+        iterate = _Iterate(x, residual, direction, energy, running)
         burst = max(1, 5_000_000 // len(core.edges))
         for _ in range(1 + (20 * len(label) + 1000) // burst):
-            arrays = (scale, label, x, residual, direction, energy, running)
-            _conjugate_gradients(burst, core.edge_variable, drawn, *arrays)
+            _conjugate_gradients(burst, system, iterate)
             if not running.any() or deadline.passed():
                 break
         proved = core.everywhere(((x > 0) & (np.abs(residual) < 0.5))[core.edge_variable])
@@ -85,19 +106,10 @@ def _add_diagonal(ends: Indices, t: Floats, drawn: Floats, diagonal: Floats) -> 
 
 
 @light_kernel
-def _conjugate_gradients(
-    steps: int,
-    ends: Indices,
-    drawn: Floats,
-    diagonal: Floats,
-    label: Indices,
-    x: Floats,
-    residual: Floats,
-    direction: Floats,
-    energy: Floats,
-    running: Mask,
-) -> None:
-    """Steps with a diagonal preconditioner. Negative curvature sets a component's energy to -1."""
+def _conjugate_gradients(steps: int, system: _System, iterate: _Iterate) -> None:
+    """Steps with a diagonal preconditioner, in each block until it is solved or is not definite."""
+    ends, drawn, diagonal, label = system
+    x, residual, direction, energy, running = iterate
     image, fresh, curvature = np.empty(len(x)), np.empty(len(energy)), np.empty(len(energy))
     rough = np.empty(len(energy), np.bool_)
     for _ in range(steps):

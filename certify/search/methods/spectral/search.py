@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from certify.model.arrays import Floats, totals
-from certify.proof.boxes.gains import spectral_gains
+from certify.proof.kinds.spectral import spectral_gains
 from certify.search.methods.spectral.laplacian import DeformedLaplacian
-from certify.search.task import OUT_OF_TIME, Attempt, Task, worst_first
+from certify.search.task import Attempt, Task, worst_first
 from certify.search.tools.crossings import first_crossing
 from certify.search.tools.weights import contraction_weights
 
@@ -24,12 +24,14 @@ def spectral(task: Task) -> Attempt:
             return _on_variables(task, laplacian)
     gains = spectral_gains(core, task.betas.high)
     weights, proved = contraction_weights(gains, core.edge_component, task.deadline)
+    late = task.deadline.passed()
     blame = totals(weights * ~proved[core.edge_component], core.edge_variable)
     return Attempt(
         task.monotone_parts("spectral", proved, weights=weights),
-        OUT_OF_TIME if task.deadline.passed() else _FAILED,
+        "" if late else _FAILED,
         worst_first(core, _concentrated(blame)),
         margin=float(1 - np.max(gains.spread(weights) / weights)),
+        out_of_time=late,
     )
 
 
@@ -38,8 +40,9 @@ def _on_variables(task: Task, laplacian: DeformedLaplacian) -> Attempt:
     core = task.core
     x, proved, direction = laplacian.solve(task.deadline)
     weights, margin = laplacian.edge_weights(x)
+    late = task.deadline.passed()
 
-    small = len(direction) <= _REFINED_BLAME
+    small = len(direction) <= _REFINED_BLAME and not late
     if small and direction.any():
         direction = laplacian.lowest_direction(direction)
 
@@ -49,10 +52,11 @@ def _on_variables(task: Task, laplacian: DeformedLaplacian) -> Attempt:
 
     return Attempt(
         task.monotone_parts("spectral", proved, weights=weights),
-        OUT_OF_TIME if task.deadline.passed() else _FAILED,
+        "" if late else _FAILED,
         worst_first(core, _concentrated(np.abs(direction))),
         margin,
         limit if direction.any() else lambda: math.inf,
+        out_of_time=late,
     )
 
 

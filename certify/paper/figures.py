@@ -1,10 +1,14 @@
 """Figures 3 and 4 of Heskes (2004), recomputed."""
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from certify.model.errors import ModelError
 from certify.paper.boltzmann import Figure4
+from certify.paper.grids import figure_3_grids
+from certify.paper.reproduction import measured_figure_4
 from certify.paper.table import brackets
+from certify.report.pictures import save_figure
 from certify.report.plot.canvas import BLUE, ORANGE, axes
 from certify.report.plot.network import graph
 
@@ -36,3 +40,14 @@ def figure_4(figure: Figure4, ax: Axes | None = None) -> Axes:
         inset.set_ylabel("$P_1(x_1 = 1)$", fontsize=7, labelpad=1)
         inset.tick_params(labelsize=7)
     return ax
+
+
+def save_figures(path: str) -> None:
+    """The paper's Figure 3 above its Figure 4."""
+    figure = Figure((14, 10.5), layout="constrained")
+    rows = figure.add_gridspec(2)
+    top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
+    for grid, ax in zip(figure_3_grids(), top.subplots(1, 3), strict=True):
+        figure_3(grid, ax)
+    figure_4(measured_figure_4(), bottom.add_subplot(bottom.add_gridspec(1, 5)[1:4]))
+    save_figure(figure, path)

@@ -1,0 +1,1 @@
+"""Proved numbers other than verdicts. Searches supply hints, on which nothing rests."""

@@ -1,0 +1,36 @@
+"""Choosing reference states: the likeliest ones after a short run of BP."""
+
+import numpy as np
+
+from certify.inference.propagation import node_beliefs, propagate
+from certify.inference.tempered_graph import Problem
+from certify.model.arrays import Floats, Indices, indices, owners
+from certify.proof.reduce.folding import Folded
+from certify.proof.time_limit import Deadline, poll
+
+
+def midpoint(enclosed: Folded) -> Problem:
+    """The model in plain floating point."""
+    return Problem(enclosed.wiring, enclosed.tables.mean(axis=0), enclosed.fields.mean(axis=0))
+
+
+def short_run(model: Problem, deadline: Deadline) -> Floats:
+    """The messages after lightly damped BP from a uniform start."""
+    stop = deadline.share(0.2).passed
+    return propagate(model, step=0.7, max_sweeps=200, tolerance=1e-4, stop=stop).messages
+
+
+def likeliest_states(model: Problem, messages: Floats, count: int = 1) -> Indices:
+    """A row of each variable's likeliest state, then a row of the runners-up, and so on."""
+    wiring, beliefs = model.wiring, node_beliefs(model, messages)
+    firsts, variable = wiring.state_starts[:-1], owners(wiring.state_starts)
+    states = np.arange(len(beliefs)) - firsts[variable]
+    rows = []
+    for _ in range(count):
+        poll()
+        best = beliefs == np.maximum.reduceat(beliefs, firsts)[variable]
+        rows.append(
+            np.minimum.reduceat(np.where(best, states, len(beliefs)), firsts) % wiring.cardinalities
+        )
+        beliefs[firsts + rows[-1]] = -np.inf
+    return indices(rows)

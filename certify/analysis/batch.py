@@ -75,7 +75,7 @@ def require_options(
     positive_number("the time limit", time_limit, finite=False)
     solver_name(solver)
     if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
-        raise ModelError(f"jobs must be a number of workers, or -1 for one a core, not {jobs!r}")
+        raise ModelError(f"jobs must be a number of workers, or -1 for one per core, not {jobs!r}")
 
 
 def _check_one(decide: Callable[[Any], Result], reading: dict[str, Any], source: Any) -> Result:

@@ -36,7 +36,7 @@ class Phase(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan(Displayed):
-    """One result a temperature, the coldest first."""
+    """One result per temperature, the coldest first."""
 
     model: FactorGraph
     results: tuple[Result, ...]

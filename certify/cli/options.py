@@ -37,9 +37,9 @@ Method = Annotated[
 Temperature = Annotated[float, option("T", "Raise every table to the power 1/T.")]
 TimeLimit = Annotated[float, option("seconds", "Give up after this long.")]
 Solver = Annotated[str, option("name", "For the convex programs: clarabel or ecos.")]
-Jobs = Annotated[int, option("N", "Worker processes; -1 for one a core.")]
+Jobs = Annotated[int, option("N", "Worker processes; -1 for one per core.")]
 Plot = Annotated[str | None, option("file", "Draw the result into a .png, .pdf or .svg file.")]
-Json = Annotated[bool, flag("--json", "Print one JSON object a model, and nothing else.")]
+Json = Annotated[bool, flag("--json", "Print one JSON object per model, and nothing else.")]
 Explain = Annotated[bool, flag("--explain", "List every method with its outcome and time.")]
 CrossCheck = Annotated[bool, flag("--cross-check", "Also try to refute the proof numerically.")]
 

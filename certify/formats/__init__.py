@@ -1,4 +1,4 @@
-"""One file a format or foreign library, each producing a `FactorGraph`."""
+"""One file per format or foreign library, each producing a `FactorGraph`."""
 
 from certify.formats.adapters import as_model
 from certify.formats.evidence import EvidenceWarning, sibling_evidence

@@ -315,7 +315,7 @@ def odds_sweeps(
     factors: Factors,
     variables: Variables,
 ) -> int:
-    """`table_sweeps` for binary pair factors, on one number a message: its odds m(1)/m(0)."""
+    """`table_sweeps` for binary pair factors, on one number per message: its odds m(1)/m(0)."""
     passes, tolerance, step, order, backwards = course
     odds, totals, fields, powers, potentials, _, _ = state
     edge_variable, variable_starts, variable_edges, _ = variables

@@ -22,7 +22,7 @@ def frozen(array: Array) -> Array:
 
 
 def indices(values: ArrayLike) -> Indices:
-    """Read-only int32 indices. One array type everywhere means one compilation a kernel."""
+    """Read-only int32 indices. One array type everywhere means one compilation per kernel."""
     return frozen(np.ascontiguousarray(values, dtype=np.int32))
 
 

@@ -83,7 +83,7 @@ class FactorGraph:
         log: bool = False,
         states: Mapping[Any, int | Sequence[Hashable]] | None = None,
     ) -> "FactorGraph":
-        """A model from (scope, table) pairs, with one table axis a variable.
+        """A model from (scope, table) pairs, with one table axis per variable.
 
         Variables are any hashable names. `states` gives a variable its state names or their
         number, and may add variables that are in no factor. Variables are numbered in the order

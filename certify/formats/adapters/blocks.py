@@ -9,7 +9,7 @@ from certify.model.arrays import Floats, indices, starts
 from certify.model.graph import FactorGraph
 from certify.model.wiring import Wiring
 
-# Scopes, one a row, and flat tables of logarithms: one row for each scope, or one for them all.
+# Scopes, one per row, and flat tables of logarithms: one row per scope, or one for them all.
 Block = tuple[NDArray[np.integer], Floats]
 
 

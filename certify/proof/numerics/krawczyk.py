@@ -14,7 +14,7 @@ from certify.proof.numerics.rounding import EPSILON, dot_up, down, up
 from certify.proof.time_limit import costed, poll
 
 _BLOCK_ENTRIES = 500_000
-# Up to this size, a matrix with this many entries a row is inverted as a dense one.
+# Up to this size, a matrix with this many entries per row is inverted as a dense one.
 _DENSE_SIZE, _DENSE_ROW = 6000, 8
 
 

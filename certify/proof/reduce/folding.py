@@ -22,7 +22,7 @@ _GREATEST_BETA = 1e151
 
 @dataclass(frozen=True, eq=False)
 class Folded:
-    """Logarithms that enclose the model at every β of an interval, up to a constant a table.
+    """Logarithms that enclose the model at every β of an interval, up to a constant per table.
 
     `tables` and `fields` have a row of lower bounds and a row of upper bounds. BP has the same
     fixed points here as on the core.

@@ -65,7 +65,7 @@ def omega_bounds(wiring: Wiring, lower: Floats, upper: Floats, wanted: Mask) -> 
 def cross_ratios(
     wiring: Wiring, lower: Floats, upper: Floats, wanted: Mask
 ) -> tuple[Floats, Indices]:
-    """4 atanh N(I, i, j) of Mooij and Kappen, as a k × k block a table, and where each starts."""
+    """4 atanh N(I, i, j) of Mooij and Kappen, as a k × k block per table, and where each starts."""
     block_starts = starts(wiring.arities[wiring.table_user] ** 2 * wanted)
     ratios = np.zeros(block_starts[-1])
     tables = _Tables.of(wiring, lower, upper, wanted)

@@ -22,7 +22,7 @@ from certify.search.tools.weights import contraction_weights
 
 _INFLATIONS = 60
 _MOST_PRODUCTS = 1e9
-# Numbers of unknowns, and the entries a row up to which the Jacobian factorises sparsely.
+# Numbers of unknowns, and the entries per row up to which the Jacobian factorises sparsely.
 _SMALL, _DENSE, _LARGE, _THIN_ROW = 2500, 5000, 10_000, 16
 
 

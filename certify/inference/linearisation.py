@@ -20,10 +20,11 @@ from certify.inference.messages import cavities, message_sums, node_beliefs, sum
 from certify.inference.ordering import neighbours
 from certify.inference.outcome import Stop
 from certify.inference.ragged import first_maxima, shifted
+from certify.inference.sparse_systems import solve_by_elimination
 from certify.inference.sweeper import Sweeper
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, indices, owners, positions, starts
-from certify.proof.numerics.elimination import banded_order, solve_by_elimination
+from certify.proof.numerics.elimination import banded_order
 from certify.proof.time_limit import OutOfTime, costed, fits, poll
 
 # Entries of C that fit comfortably in memory.

@@ -92,7 +92,7 @@ class FactorGraph:
         """
         if not isinstance(factors, Iterable) or not isinstance(states or {}, Mapping):
             raise ModelError("factors must be pairs (variables, table), and states a mapping")
-        declared: dict[Any, Any] = dict(states or {})
+        declared = dict(states or {})
         for name, given in declared.items():
             if not (
                 0 < int(given) <= MAX_INDEX
@@ -102,9 +102,7 @@ class FactorGraph:
                 raise ModelError(
                     f"variable {name!r} needs state names in order, or their number, not {given!r}"
                 )
-        sizes = {
-            name: int(s) if isinstance(s, Integral) else len(s) for name, s in declared.items()
-        }
+        sizes = {name: len(s) if isinstance(s, Sized) else int(s) for name, s in declared.items()}
         limits.require_at_most(limits.MAX_STATES, sum(sizes.values()), "states")
         factors = list(factors)
         _require_modest_tables(factors)
@@ -148,7 +146,9 @@ class FactorGraph:
             indices(table_of),
             starts([len(table) for table in tables]),
         )
-        named = {name: tuple(s) for name, s in declared.items() if not isinstance(s, Integral)}
+        named = {
+            name: tuple(s) for name, s in declared.items() if not isinstance(s, int | Integral)
+        }
         return cls(
             wiring,
             np.concatenate([np.empty(0), *tables]),

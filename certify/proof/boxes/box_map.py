@@ -17,8 +17,7 @@ from certify.proof.certificate import InvalidCertificate
 from certify.proof.numerics.interval import Interval
 from certify.proof.reduce.folding import Folded
 from certify.proof.time_limit import interruptibly, poll
-
-MAX_DERIVATIVES = 200_000_000
+from certify.proof.version1.settings import MAX_DERIVATIVES
 
 
 def derivative_counts(wiring: Wiring) -> Floats:

@@ -7,10 +7,12 @@ from certify.model.arrays import Floats, Indices
 from certify.model.sealing import lazy
 from certify.proof.boxes.box_map import BoxMap, require_modest_jacobian
 from certify.proof.numerics.interval import Ball, Interval
-from certify.proof.version1.settings import NARROWING_SWEEPS
-
-# A variable with n edges puts n² entries into F'. This many are allowed, or this many per row.
-_MAX_ENTRIES, _MAX_ROW = 32_000_000, 32
+from certify.proof.version1.settings import (
+    MAX_DERIVATIVES,
+    MAX_SLOPES,
+    MAX_SLOPES_PER_ROW,
+    NARROWING_SWEEPS,
+)
 
 
 class MessageEquations:
@@ -19,7 +21,6 @@ class MessageEquations:
     def __init__(self, bp: BoxMap) -> None:
         self.bp = bp
         self.size = len(bp.slot_state)
-        self._limit = max(_MAX_ENTRIES, _MAX_ROW * self.size)
 
     def image(self, box: Floats) -> Floats:
         """A box that holds sweep(x) for every x in `box`."""
@@ -33,12 +34,16 @@ class MessageEquations:
     def slope(self, box: Floats) -> Ball:
         """F' throughout the box, as sparse matrices."""
         bounds, columns, rows = self.bp.derivatives(self.bp.box(box))
+        ball, states = Ball.around(*bounds), self.bp.slot_state
+        # A derivative by a cavity is one by each message in it, so n edges make n² entries.
+        entries = (np.bincount(states) - 1.0)[states[columns]]
+        require_modest_jacobian(entries.sum(), MAX_DERIVATIVES)
+        limit = max(MAX_SLOPES, MAX_SLOPES_PER_ROW * self.size)
+        require_modest_jacobian(entries.sum(where=ball.centre != 0), limit)
         fellows = self._fellows
-        require_modest_jacobian(np.diff(fellows.indptr)[columns].sum(dtype=float), self._limit)
         # Each entry of these products has one term, and none is on the diagonal: nothing rounds.
         centre, radius = (
-            sparse.csr_array((data, columns, rows), shape=fellows.shape) @ fellows
-            for data in Ball.around(*bounds)
+            sparse.csr_array((data, columns, rows), shape=fellows.shape) @ fellows for data in ball
         )
         return Ball(sparse.eye_array(self.size, format="csr") - centre, radius)
 
@@ -46,8 +51,6 @@ class MessageEquations:
     def _fellows(self) -> sparse.csr_array:
         """Marks the pairs of different slots that are about the same state."""
         states: Indices = self.bp.slot_state
-        counts = np.bincount(states).astype(float)
-        require_modest_jacobian(counts @ (counts - 1), self._limit)
         about = sparse.csr_array((np.ones(self.size), states, np.arange(self.size + 1)))
         return sparse.csr_array(about @ about.T - sparse.eye_array(self.size))
 

@@ -1,4 +1,4 @@
-"""Sparse elimination, and what it may cost, known before it starts. No proof rests on this."""
+"""What sparse elimination may cost, known before it starts. No proof rests on this."""
 
 import numpy as np
 from scipy import sparse
@@ -29,11 +29,3 @@ def factorising_cost(matrix: sparse.sparray) -> float:
     pattern = sparse.csr_array(matrix, dtype=np.bool_)
     graph = sparse.csr_array(pattern + pattern.T + sparse.eye_array(size, dtype=np.bool_))
     return float(np.square(banded_order(graph, np.ones(size))[1]).sum())
-
-
-def solve_by_elimination(system: sparse.csc_array, right: Floats) -> Floats | None:
-    """None if the system is singular. This cannot be interrupted, so callers cost it first."""
-    try:
-        return np.asarray(sparse.linalg.splu(system).solve(right))
-    except RuntimeError:
-        return None

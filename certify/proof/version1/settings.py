@@ -18,3 +18,7 @@ SPIN_PASSES, SPIN_PROBES, SPIN_STEP, SPIN_PROGRESS = 8, 3, 0.9, 0.05
 
 # `multiple` and `fixed-point`: the most unknowns in Krawczyk's test.
 MAX_KRAWCZYK_SIZE = 30_000
+
+# The entries of a Jacobian. Where it is written out for a whole sweep, those that are not zero are
+# limited further: to a number in all, or to a number per row. Searches stay within both.
+MAX_DERIVATIVES, MAX_SLOPES, MAX_SLOPES_PER_ROW = 200_000_000, 32_000_000, 32

@@ -1,6 +1,7 @@
 """The factor graph, with its allocation, its bottleneck or its fixed points' disagreement."""
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ class Drawing:
             text = f"{share:.2f}".removeprefix("0")
             self.ax.text(x, y, text, ha="center", va="center", fontsize=7, bbox=_backing(0.9))
 
-    def highlight(self, weights: dict[Any, Any], meaning: str | None = None) -> None:
+    def highlight(self, weights: dict[Hashable, float], meaning: str | None = None) -> None:
         """Colours variables by weight, with a scale if the weights have a meaning."""
         self.edges()
         self.nodes()

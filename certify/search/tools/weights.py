@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from certify.inference.sparse_systems import solve_by_elimination
 from certify.model.arrays import Floats, Indices, Mask
 from certify.proof.boxes.gains import Gains
-from certify.proof.numerics.elimination import factorising_cost, solve_by_elimination
+from certify.proof.numerics.elimination import factorising_cost
 from certify.proof.time_limit import Deadline, costed, poll
 
 # Weights that have grown this much belong to a series that does not converge.

@@ -70,8 +70,9 @@ def bound_beliefs(
 
 def _tighten(checker: BeliefChecker, deadline: Deadline) -> None:
     """Finds out how many frames and sweeps are worth while. The checker then repeats those."""
-    problem = midpoint(checker.folded)
-    narrowing = Narrowing(checker.folded, problem, short_run(problem, deadline))
+    folded = checker.graph()
+    problem = midpoint(folded)
+    narrowing = Narrowing(folded, problem, short_run(problem, deadline))
     while True:
         own_share = deadline.share(0.45)
         while narrowing.moving.any() and not own_share.passed():

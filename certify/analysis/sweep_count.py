@@ -3,6 +3,7 @@
 import numpy as np
 
 from certify.model.errors import positive_number
+from certify.model.sealing import lent
 from certify.proof.bounds.sweeps import Contraction, guaranteed_sweeps, least_gains
 from certify.proof.certificate import Betas, Certificate, Part, Witness
 from certify.proof.reduce.folding import fold
@@ -24,7 +25,7 @@ def sweep_count(
     """None where the number depends on the start, or is too large to bound in floating point."""
     tolerance = positive_number("the tolerance", tolerance)
     betas, deadline = Betas.at(temperature), Deadline.after(_SECONDS)
-    hints = [_hint(prepared.core, betas, part, deadline) for part in certificate.parts]
+    hints = [_hint(lent(prepared.core), betas, part, deadline) for part in certificate.parts]
     return guaranteed_sweeps(prepared, betas, hints, tolerance)
 
 

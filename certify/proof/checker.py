@@ -37,7 +37,7 @@ _SUBJECT = {
 class Checker:
     """The record of what has been proved about one model. Every verdict comes from here.
 
-    A search shares `core` with it, which is sealed, and gets nothing else of it.
+    A search gets a copy of `core`, and nothing else of it.
     """
 
     def __init__(self, model: FactorGraph) -> None:

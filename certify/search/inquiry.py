@@ -8,6 +8,7 @@ import numpy as np
 
 from certify._jit import clock
 from certify.model.arrays import Mask, indices
+from certify.model.sealing import lent
 from certify.proof.certificate import Betas, Certificate, InvalidCertificate, Part
 from certify.proof.checker import Checker
 from certify.proof.kinds import Fact
@@ -53,7 +54,7 @@ class Inquiry:
 
     @np.errstate(all="ignore")
     def run(self, stages: list[Stage], deadline: Deadline) -> None:
-        core = self.checker.core
+        core = lent(self.checker.core)
         workspace = Workspace(
             core, indices(np.arange(core.component_count)), self.betas, self.memory
         )

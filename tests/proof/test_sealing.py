@@ -35,8 +35,9 @@ def reachable(start, seen=None):
     elif isinstance(start, list | tuple | set):
         inside = list(start)
     elif type(start).__module__.startswith("certify.") or sparse.issparse(start):
-        kinds = lazy | property if type(start).__name__ in ("Core", "Wiring") else ()
-        computed = [name for name, value in vars(type(start)).items() if isinstance(value, kinds)]
+        kinds = lazy | property if type(start).__name__ in ("Core", "Wiring", "Folded") else ()
+        kind = type(start)
+        computed = [name for name in dir(kind) if isinstance(getattr(kind, name, None), kinds)]
         inside = [getattr(start, name) for name in computed] + [getattr(start, "__dict__", None)]
     for item in inside:
         reachable(item, seen)
@@ -74,7 +75,7 @@ MODELS = {
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("method", certify.METHODS)
-def test_every_array_that_a_search_shares_with_the_checker_is_sealed(name, method):
+def test_a_search_can_reach_no_array_of_the_checker(name, method):
     checker, given = Checker(MODELS[name]()), []
 
     def watched(search):
@@ -91,23 +92,33 @@ def test_every_array_that_a_search_shares_with_the_checker_is_sealed(name, metho
     inquiry.run(stages, NEVER)
     assert inquiry.conclusion() is not None
     assert id(checker) not in reachable(given)
-    read = arrays([checker, inquiry.parts])
-    shared = [a for a in arrays(given) if any(np.may_share_memory(a, b) for b in read)]
-    # A search on only some of the components gets copies.
-    assert len(shared) > 20 or checker.core.component_count > 1
-    assert not any(map(can_write, shared))
+    read, reached = arrays([checker, inquiry.parts]), arrays(given)
+    assert min(len(read), len(reached)) > 25
+    assert not any(np.may_share_memory(a, b) for a in reached for b in read)
+    assert not any(map(can_write, read + arrays(given[0].core)))
 
 
-def test_scaling_the_strengths_proves_nothing():
+def scale_in_place(array):
+    array[:] *= 0.1
+
+
+def scale_past_the_flag(array):
+    np.multiply.at(array, np.arange(len(array)), 0.1)
+
+
+@pytest.mark.parametrize("scale", [scale_in_place, scale_past_the_flag])
+@pytest.mark.parametrize("name", ["omega", "lower", "upper"])
+def test_scaling_the_strengths_proves_nothing(name, scale):
     def cheat(task):
-        task.core.omega[:] *= 0.1
+        with contextlib.suppress(ValueError):
+            scale(getattr(task.core, name))
         return spectral(task)
 
-    inquiry = Inquiry(Checker(certify.torus(3)), Betas(1.0, 1.0), "clarabel")
-    with pytest.raises(ValueError, match="read-only"):
-        inquiry.run([schedule("spectral")[-1]._replace(search=cheat)], NEVER)
-    inquiry.run(schedule("auto"), NEVER)
-    assert inquiry.conclusion().claim.verdict == "multiple"
+    model = certify.torus(3)
+    inquiry = Inquiry(Checker(model), Betas(1.0, 1.0), "clarabel")
+    inquiry.run([schedule("spectral")[-1]._replace(search=cheat)], NEVER)
+    assert inquiry.conclusion() is None
+    assert model.table(0).tolist() == [[1, -1], [-1, 1]]
 
 
 def test_a_part_cannot_be_changed_once_it_is_accepted():
@@ -121,9 +132,11 @@ def test_a_part_cannot_be_changed_once_it_is_accepted():
     assert checker.conclude((proposed, accepted), Betas(1.0, 1.0)) is None
 
 
-def test_the_graph_for_belief_bounds_is_sealed():
-    folded = BeliefChecker(Prepared(mixed(False)), Betas(1.0, 1.0)).folded
-    assert not any(map(can_write, arrays(folded)))
+def test_the_search_for_belief_bounds_gets_copies_too():
+    checker = BeliefChecker(Prepared(mixed(False)), Betas(1.0, 1.0))
+    reached = arrays([checker.graph(), checker.bounds])
+    assert len(reached) > 10
+    assert not any(np.may_share_memory(a, b) for a in reached for b in arrays(checker))
 
 
 def test_pickling_breaks_no_seal():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from certify.model.arrays import Floats, positions
-from certify.model.sealing import lazy
+from certify.model.sealing import lazy, lent
 from certify.proof.boxes.enclosure import replay
 from certify.proof.certificate import Betas, Witness
 from certify.proof.numerics.rounding import require_ieee_arithmetic
@@ -25,9 +25,12 @@ class BeliefChecker:
         self._bounds[0, self._open_states] = 0
 
     @lazy
-    def folded(self) -> Folded:
-        """The graph that witnesses are about. It keeps the trees, whose beliefs are wanted too."""
+    def _folded(self) -> Folded:
         return fold(self._prepared.core, self._betas, keep_trees=True)
+
+    def graph(self) -> Folded:
+        """A copy of what witnesses are about. It keeps the trees, whose beliefs are wanted too."""
+        return lent(self._folded)
 
     @property
     def bounds(self) -> Floats:
@@ -36,7 +39,7 @@ class BeliefChecker:
 
     def tighten(self, witness: Witness) -> None:
         """Uses the box that these sweeps lead to. It holds every fixed point, closed or not."""
-        enclosure = replay(self.folded, witness)
+        enclosure = replay(self._folded, witness)
         low, high = enclosure.bp.belief_bounds(enclosure.box)
         lower, upper = self._bounds[:, self._open_states]
         self._bounds[:, self._open_states] = np.fmax(lower, low), np.fmin(upper, high)

@@ -8,7 +8,7 @@ from certify.proof.reduce.two_core import Core
 
 
 class Prepared:
-    """Everything here is sealed, so the checker and the searches can use the same arrays."""
+    """Each reduction is made when it is first needed, and is sealed."""
 
     def __init__(self, model: FactorGraph) -> None:
         self.model = model

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.formats.samples import BIF, CONDITIONAL, NET, TEXTS, XMLBIF, contents, joint
+from tests.support.samples import BIF, CONDITIONAL, NET, TEXTS, XMLBIF, contents, joint
 
 EXPECTED = (
     [("a", ["<7.5", ">=7.5"]), ("b", ["2", "1", "Asy/Patch"]), ("c", ["yes", "no"])],

@@ -7,7 +7,7 @@ import pytest
 from scipy.io import mmread
 
 import certify
-from tests.formats.samples import assert_same_tables, contents
+from tests.support.samples import assert_same_tables, contents
 
 REFUSED = {
     "G58.txt": "ends before all 29,570 edges",

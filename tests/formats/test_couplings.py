@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 import certify
-from tests.formats.samples import GSET, MTX, UAI, contents, couplings
+from tests.support.samples import GSET, MTX, UAI, contents, couplings
 
 J = np.array([[0, 1.5, -2], [1.5, 0, 0.5], [-2, 0.5, 0]])
 HUGE = (J != 0) * (2**60 + 3)

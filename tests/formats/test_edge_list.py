@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 import certify
-from tests.formats.samples import CSV, EDGES, couplings
+from tests.support.samples import CSV, EDGES, couplings
 
 NUMBERED = {(1, 2): 1.5, (1, 3): -2, (2, 3): 0.5}
 NAMED = {("ann", "bo"): 1.5, ("ann", "cy"): -2, ("bo", "cy"): 0.5}

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import certify
-from tests.formats.samples import BIF, FG, UAI
+from tests.support.samples import BIF, FG, UAI
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import certify
 from certify.formats.edges.network import to_model
 from certify.formats.evidence import with_evidence_file
 from certify.formats.registry import format_of, parser
-from tests.formats.samples import TEXTS
 from tests.formats.test_couplings import J, saved
+from tests.support.samples import TEXTS
 
 TRIALS = int(os.environ.get("CERTIFY_FUZZ", "600"))
 SEEDS = [

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.formats.samples import FG, aligned
+from tests.support.samples import FG, aligned
 
 
 def test_the_first_variable_is_fastest_and_unlisted_entries_are_zero(load):

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import certify
-from tests.formats.samples import TEXTS, UAI, contents
+from tests.support.samples import TEXTS, UAI, contents
 
 SAVINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),

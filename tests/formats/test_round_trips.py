@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 import certify
-from tests.formats.samples import couplings, joint
+from tests.support.samples import couplings, joint
 
 with warnings.catch_warnings(action="ignore"):
     import pyagrum as gum

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import certify
-from tests.formats.samples import BIF, joint
 from tests.formats.test_writing import random_model
+from tests.support.samples import BIF, joint
 
 
 @pytest.mark.parametrize("log", [False, True])

@@ -3,7 +3,7 @@ from decimal import Decimal, localcontext
 import numpy as np
 import pytest
 
-from tests.formats.samples import UAI, contents
+from tests.support.samples import UAI, contents
 
 
 def test_the_last_variable_of_an_unsorted_scope_is_fastest(load):

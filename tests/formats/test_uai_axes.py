@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import certify
-from tests.formats.samples import TEXTS, aligned, joint
+from tests.support.samples import TEXTS, aligned, joint
 
 PGMPY = "BAYES\n2\n2 2\n2\n1 0\n2 0 1\n\n2\n0.3 0.7\n4\n0.8 0.25 0.2 0.75"
 # P(variable 2 = 0) is 0.1, 0.2, 0.3 and 0.4 as the file goes on.

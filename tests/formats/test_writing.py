@@ -5,7 +5,7 @@ import pytest
 
 import certify
 from certify.formats import write_mar, write_pr
-from tests.formats.samples import FG, contents, joint
+from tests.support.samples import FG, contents, joint
 
 
 def random_model(seed, log):

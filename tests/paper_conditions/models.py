@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import certify
-from tests.paper_conditions import reference
+from tests.support.references import conditions as reference
 
 SIX_METHODS = ("convexity", "heskes", "tatikonda-jordan", "heskes-simple", "sharp", "spectral")
 WITH_THRESHOLD = SIX_METHODS[1:]

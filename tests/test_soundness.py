@@ -1,0 +1,143 @@
+"""Verdicts, boxes, bounds and sweep counts on seeded small models, against independent solvers."""
+
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+
+import certify
+from certify.proof.boxes.enclosure import Enclosure
+from certify.proof.certificate import Betas
+from certify.proof.checker import Checker
+from certify.proof.reduce.folding import fold
+from tests.support.models import FAMILIES, random_sample
+from tests.support.references.bp import Reference
+
+EACH_FAMILY = pytest.mark.parametrize("family", FAMILIES)
+MODELS_A_FAMILY = 400
+# These end by themselves. The others search until they run out of time.
+QUICK = ("convexity", "tatikonda-jordan", "heskes-simple", "spectral", "signed", "enclosure")
+SLOW = ("heskes", "sharp", "multiple", "exhaustive", "auto")
+
+
+@cache
+def solved(family):
+    """Each sample and its model, its reference solver and the fixed points that this finds."""
+    references = [Reference(random_sample(family, seed)) for seed in range(MODELS_A_FAMILY)]
+    return [(r.sample, r.sample.model, r, r.fixed_points()) for r in references]
+
+
+def test_every_method_is_tried():
+    assert sorted(QUICK + SLOW) == sorted(certify.METHODS)
+
+
+@EACH_FAMILY
+def test_the_box_holds_every_fixed_point(family):
+    rng = np.random.default_rng(0)
+    points_seen = boxes_closed = 0
+    for seed, (sample, model, reference, points) in enumerate(solved(family)):
+        core = Checker(model).core
+        if not core.component_count:
+            continue
+        with np.errstate(all="ignore"):
+            folded = fold(core, Betas.at(sample.temperature))
+            frames = rng.integers(np.tile(folded.wiring.cardinalities, (1 + seed % 3, 1)))
+            enclosure = Enclosure(folded, frames, logs=seed % 2 == 0)
+            for _ in range(20):
+                enclosure.sweep()
+            lower, upper = enclosure.bp.log_bounds(enclosure.box)
+        for point in points:
+            slots = reference.slots(point, core, frames[0])
+            assert np.all((lower - 1e-7 <= slots) & (slots <= upper + 1e-7)), seed
+        points_seen += len(points)
+        boxes_closed += np.all(upper - lower < 1e-3)
+    assert points_seen > 0.7 * MODELS_A_FAMILY
+    assert boxes_closed > 0.2 * MODELS_A_FAMILY
+
+
+@pytest.mark.parametrize("family", ["mixed", "zeros", "extreme"])
+@np.errstate(all="ignore")
+def test_the_box_holds_the_iterates_of_bp_from_any_start(family):
+    rng, followed = np.random.default_rng(1), 0
+    for seed, (sample, model, reference, _) in enumerate(solved(family)[:60]):
+        core = Checker(model).core
+        if not core.component_count:
+            continue
+        folded = fold(core, Betas.at(sample.temperature))
+        frames = rng.integers(np.tile(folded.wiring.cardinalities, (3, 1)))
+        enclosure, messages = Enclosure(folded, frames, seed % 2 == 0), reference.starts(8, 100.0)
+        # The pendant trees, which the box takes as settled, are at most three factors deep.
+        for _ in range(3):
+            messages = reference.sweep(messages)
+        for _ in range(5):
+            enclosure.sweep()
+            messages = reference.sweep(messages)
+            lower, upper = enclosure.bp.log_bounds(enclosure.box)
+            slots = np.array([reference.slots(run, core, frames[0]) for run in messages])
+            assert np.all((lower - 1e-7 <= slots) & (slots <= upper + 1e-7)), seed
+        followed += 1
+    assert followed > 40
+
+
+@EACH_FAMILY
+def test_no_method_contradicts_another_or_the_fixed_points_found(family):
+    tally = Counter()
+    for seed, (sample, model, _, points) in enumerate(solved(family)):
+        limits = dict.fromkeys(QUICK, 1.0) | {SLOW[seed % len(SLOW)]: 0.05}
+        results = [certify.check(model, m, sample.temperature, s) for m, s in limits.items()]
+        verdicts = {str(result.verdict) for result in results}
+        assert not {"unique", "multiple"} <= verdicts, seed
+        assert len(points) < 2 or "unique" not in verdicts, seed
+        assert not any("rejected" in step.reason for r in results for step in r.steps), seed
+        tally.update([*verdicts, f"{min(len(points), 2)} found"])
+    assert tally["unique"] > 0.45 * MODELS_A_FAMILY
+    assert tally["2 found"] >= 12
+
+
+@EACH_FAMILY
+def test_models_with_two_fixed_points_are_proved_multiple(family):
+    cases = [case for case in solved(family) if len(case[3]) > 1][:12]
+    recognised = 0
+    for sample, model, reference, _ in cases:
+        result = certify.check(model, "multiple", sample.temperature)
+        assert result.verdict == "multiple"
+        assert not result.converges
+        assert certify.verify(model, result.certificate, sample.temperature) == "multiple"
+        known = np.array([reference.beliefs(point) for point in reference.fixed_points(40)])
+        gaps = [np.abs(known - point.probabilities).max(axis=1) for point in result.fixed_points]
+        recognised += all(gap.min() < 1e-6 for gap in gaps)
+    # The reference may miss a fixed point, but not often.
+    assert recognised >= 10
+
+
+@EACH_FAMILY
+def test_belief_bounds_hold_at_every_fixed_point(family):
+    pinned = 0
+    for seed, (sample, model, reference, points) in enumerate(solved(family)[:100]):
+        if not points:
+            continue
+        bounds = certify.belief_bounds(model, sample.temperature, time_limit=1.0)
+        lower, upper = np.concatenate(list(bounds.values()), axis=1)
+        for beliefs in map(reference.beliefs, points):
+            # The slack is relative, so that it does not excuse a rare state.
+            assert np.all((lower * (1 - 1e-7) <= beliefs) & (beliefs <= upper * (1 + 1e-7))), seed
+        pinned += np.all(upper - lower < 1e-8)
+    assert pinned > 35
+
+
+@EACH_FAMILY
+def test_the_promised_sweeps_reach_the_tolerance_from_far_away(family):
+    followed = 0
+    for seed, (sample, model, reference, points) in enumerate(solved(family)[:120]):
+        method, tolerance = ("spectral", "enclosure")[seed % 2], (1e-2, 1e-4, 1e-7)[seed % 3]
+        sweeps = certify.check(model, method, sample.temperature, 1.0).sweeps(tolerance)
+        if sweeps is None or sweeps > 1000 or not points:
+            continue
+        messages = reference.starts(6, 1e4)
+        for _ in range(sweeps):
+            messages = reference.sweep(messages)
+        for run in messages:
+            assert np.abs(reference.beliefs(run) - reference.beliefs(points[0])).max() <= tolerance
+        followed += 1
+    assert followed > 30

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import certify
+
 
 @pytest.fixture(scope="session")
 def corpus():
@@ -11,3 +13,15 @@ def corpus():
     if not folder:
         pytest.skip("CERTIFY_CORPUS is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Reads text or bytes as the file `model<ending>`."""
+
+    def read(content, ending, **options):
+        path = tmp_path / f"model{ending}"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return certify.read(path, **options)
+
+    return read

@@ -8,7 +8,7 @@ from certify import _jit as kernels
 from certify.proof.fingerprint import fingerprint
 from certify.proof.kinds.spectral import spectral_gains
 from certify.proof.reduce.prepared import Prepared
-from tests.paper_conditions.models import random_loopy
+from tests.support.models import loopy_factors
 
 
 @np.errstate(all="ignore")
@@ -29,7 +29,7 @@ def test_interpreted_and_compiled_kernels_agree(merge, monkeypatch):
         return kernel.compiled(*arguments)
 
     options = {"variables": 8, "count": 10, "arities": (1, 2, 2, 3), "states": (2, 3, 3)}
-    models = [random_loopy(seed, zeros=0.04 * (seed % 2), **options) for seed in range(8)]
+    models = [loopy_factors(seed, zeros=0.04 * (seed % 2), **options) for seed in range(8)]
     monkeypatch.setattr(kernels._Kernel, "__call__", compiled)
     expected = [checker_inputs(factors, merge) for factors in models]
     monkeypatch.setattr(kernels._Kernel, "__call__", interpreted)

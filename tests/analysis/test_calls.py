@@ -5,7 +5,8 @@ import math
 import pytest
 
 import certify
-from tests.paper_conditions.models import EQUALITY, SIX_METHODS, build, clique, random_loopy
+from tests.support.methods import SIX_METHODS
+from tests.support.models import EQUALITY, clique, from_logs, loopy_factors
 
 MODEL = certify.torus(3, J=0.01)
 
@@ -45,7 +46,7 @@ def test_a_bad_option_is_refused(function, options, cause):
     "function", [certify.check, certify.critical_temperature, certify.strengths]
 )
 def test_impossible_evidence_is_refused_with_the_factor(function):
-    model = build([(("a", "b"), EQUALITY)]).observe({"a": 0, "b": 1})
+    model = from_logs([(("a", "b"), EQUALITY)]).observe({"a": 0, "b": 1})
     with pytest.raises(
         certify.ModelError, match=r"evidence has probability zero: factor 0 on \('a'"
     ):
@@ -54,14 +55,14 @@ def test_impossible_evidence_is_refused_with_the_factor(function):
 
 @pytest.mark.parametrize("method", ["tatikonda-jordan", "heskes-simple"])
 def test_a_pairwise_condition_says_that_it_needs_pair_factors(method):
-    result = certify.check(build(random_loopy(0, arities=(3,))), method, temperature=1e6)
+    result = certify.check(from_logs(loopy_factors(0, arities=(3,))), method, temperature=1e6)
     assert result.verdict == "unknown"
     assert "pair factors" in result.reason
 
 
 @pytest.mark.parametrize("method", SIX_METHODS[:-1])
 def test_a_condition_on_positive_tables_says_that_it_met_a_zero(method):
-    result = certify.check(build([(pair, EQUALITY) for pair in clique(4)]), method)
+    result = certify.check(from_logs([(pair, EQUALITY) for pair in clique(4)]), method)
     assert result.verdict == "unknown"
     assert "zero" in result.reason
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import certify
-from tests.inference.models import assert_exact, from_scopes, random_loopy, random_tree, spin_glass
+from tests.support.models import from_scopes, random_loopy, random_tree, spin_glass
+from tests.support.references.enumeration import assert_exact
 
 
 @pytest.mark.parametrize("options", [{}, {"zeros": 0.3}, {"scale": 3000}])

@@ -1,18 +1,13 @@
 import math
 
-import numpy as np
 import pytest
 
 import certify
-
-
-def reentrant():
-    J = np.array([[0, 1, 1, 2], [1, 0, 3, 3], [1, 3, 0, 3], [2, 3, 3, 0]])
-    return certify.ising(J, [4, -1, -1, -1])
+from tests.support.models import reentrant_spins
 
 
 def test_the_default_range_shows_a_reentrant_model():
-    scan = certify.scan(reentrant())
+    scan = certify.scan(reentrant_spins())
     assert [phase.verdict for phase in scan.phases] == ["unique", "multiple", "unique"]
     assert 1.08 < scan.phases[1].low < scan.phases[1].high < 2.19
     assert scan.reentrant

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.test_bayes import COUNTS
-from tests.formats.test_uai_axes import SHIFT
+from tests.support.samples import COUNTS, SHIFT
 
 
 @pytest.mark.parametrize(

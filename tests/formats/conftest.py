@@ -4,18 +4,6 @@ import certify
 
 
 @pytest.fixture
-def load(tmp_path):
-    """Reads text or bytes as the file `model<ending>`."""
-
-    def read(content, ending, **options):
-        path = tmp_path / f"model{ending}"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return certify.read(path, **options)
-
-    return read
-
-
-@pytest.fixture
 def refusal(load):
     """The message that refuses a file, once it is known to be one plain line naming the file."""
 

@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from tests.support.samples import BIF, CONDITIONAL, NET, TEXTS, XMLBIF, contents, joint
+from tests.support.references.enumeration import joint
+from tests.support.samples import BIF, CONDITIONAL, COUNTS, NET, TEXTS, XMLBIF, contents
 
 EXPECTED = (
     [("a", ["<7.5", ">=7.5"]), ("b", ["2", "1", "Asy/Patch"]), ("c", ["yes", "no"])],
@@ -57,8 +58,6 @@ def test_a_row_far_from_one_needs_the_option_rows(load, refusal, format):
     assert kept.origin == "a Bayesian network with its rows kept as given"
 
 
-COUNTS = """node coin { states = ("h" "t"); } node call { states = ("h" "t"); }
-potential (coin) { data = (5 5); } potential (call | coin) { data = ((1 1) (3 5)); }"""
 BAD_ROW = """variable p { type discrete [2] {0, 1}; } variable q { type discrete [2] {0, 1}; }
 probability (p) { table 0.3, 0.7; } probability (q | p) { (0) 0.1, 0.9; default 1, 1; }"""
 

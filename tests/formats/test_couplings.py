@@ -1,23 +1,14 @@
 """Gset lists, Matrix Market and numpy files."""
 
-import io
-
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 
 import certify
-from tests.support.samples import GSET, MTX, UAI, contents, couplings
+from tests.support.samples import GSET, MTX, UAI, J, contents, couplings, saved, sparse_archive
 
-J = np.array([[0, 1.5, -2], [1.5, 0, 0.5], [-2, 0.5, 0]])
 HUGE = (J != 0) * (2**60 + 3)
-
-
-def saved(save, *arguments, **options):
-    stream = io.BytesIO()
-    save(stream, *arguments, **options)
-    return stream.getvalue()
 
 
 @pytest.mark.parametrize(("format", "sign"), [("maxcut", -1), ("ising", 1)])
@@ -105,11 +96,6 @@ def test_a_full_diagonal_needs_the_option_coupling(load, refusal, matrix, save, 
 )
 def test_the_model_says_how_it_was_read(load, content, options, origin):
     assert load(content, ".dat", **options).origin == f"an Ising model on {origin}"
-
-
-def sparse_archive(**changes):
-    arrays = {"format": b"csr", "shape": [2, 2], "data": [1.0], "indices": [1], "indptr": [0, 1, 1]}
-    return saved(np.savez, **arrays | changes)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,7 @@ import certify
 from certify.formats.edges.network import to_model
 from certify.formats.evidence import with_evidence_file
 from certify.formats.registry import format_of, parser
-from tests.formats.test_couplings import J, saved
-from tests.support.samples import TEXTS
+from tests.support.samples import TEXTS, J, saved
 
 TRIALS = int(os.environ.get("CERTIFY_FUZZ", "600"))
 SEEDS = [

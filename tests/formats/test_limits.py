@@ -8,8 +8,7 @@ import pytest
 
 import certify
 from certify.model import limits
-from tests.formats.test_couplings import saved, sparse_archive
-from tests.support.samples import TEXTS, UAI
+from tests.support.samples import TEXTS, UAI, saved, sparse_archive
 
 MANY_PARENTS = (
     "".join(f"variable v{n} {{ type discrete [2] {{a, b}}; }}" for n in range(41))

@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 import certify
-from tests.support.samples import couplings, joint
+from tests.support.references.enumeration import joint
+from tests.support.samples import couplings
 
 with warnings.catch_warnings(action="ignore"):
     import pyagrum as gum

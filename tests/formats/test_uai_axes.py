@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import certify
-from tests.support.samples import TEXTS, aligned, joint
+from tests.support.references.enumeration import joint
+from tests.support.samples import SHIFT, TEXTS, aligned
 
 PGMPY = "BAYES\n2\n2 2\n2\n1 0\n2 0 1\n\n2\n0.3 0.7\n4\n0.8 0.25 0.2 0.75"
 # P(variable 2 = 0) is 0.1, 0.2, 0.3 and 0.4 as the file goes on.
@@ -16,8 +17,6 @@ PYAGRUM_BAYES = (
     "2\n  0.5 0.5 \n2\n  0.5 0.5 \n8\n  0.1 0.9 \n  0.2 0.8 \n  0.3 0.7 \n  0.4 0.6 \n"
 )
 PYAGRUM_MARKOV = "MARKOV\n2 # nbr Nodes\n2 2 \n1 # nbr Factors \n2 0 1 \n\n4 # {0, 1}\n1 2 \n3 4 \n"
-# Rows and columns both sum to 1.
-SHIFT = "BAYES 2 3 3 2 1 0 2 0 1 3 0.2 0.3 0.5 9 0 1 0 0 0 1 1 0 0"
 
 
 def test_pgmpy_shows_in_the_sums(load):

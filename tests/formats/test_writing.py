@@ -5,31 +5,15 @@ import pytest
 
 import certify
 from certify.formats import write_mar, write_pr
-from tests.support.samples import FG, contents, joint
-
-
-def random_model(seed, log):
-    """Unsorted, repeated and empty scopes, a shared table, zeros, extreme numbers and evidence."""
-    random = np.random.default_rng(seed)
-    sizes = random.integers(1, 4, random.integers(1, 6))
-    scopes = [random.permutation(len(sizes))[: random.integers(4)] for _ in range(5)]
-    factors = []
-    for scope in [*scopes, random.permutation(len(sizes))]:
-        shape = sizes[scope]
-        table = random.random(shape) * 10.0 ** random.integers(-320, 99, shape)
-        zeros = random.random(shape) < 0.3
-        table = np.where(zeros, -np.inf, -table) if log else np.where(zeros, 0, table)
-        factors.append((scope.tolist(), table))
-    model = certify.FactorGraph.from_tables([*factors, factors[0]], log=log)
-    return model.observe(
-        {v: random.integers(n) for v, n in enumerate(sizes) if random.random() < 0.2}
-    )
+from tests.support.models import awkward_model
+from tests.support.references.enumeration import joint
+from tests.support.samples import FG, contents
 
 
 @pytest.mark.parametrize("name", ["m.uai", "m.LG", "m.fg", "m.uai.gz", "m.fg.xz"])
 def test_models_read_back_bit_for_bit(tmp_path, name):
     for seed in range(40):
-        model = random_model(seed, log=name == "m.LG")
+        model = awkward_model(seed, log=name == "m.LG")
         path = tmp_path / name
         certify.write(model, path)
         assert contents(certify.read(path, evidence=certify.sibling_evidence(path))) == contents(

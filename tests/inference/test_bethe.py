@@ -11,14 +11,8 @@ from certify.inference.bethe import (
 from certify.inference.messages import cavities
 from certify.inference.propagation import node_beliefs, propagate, random_messages
 from certify.inference.simplified import Simplified
-from tests.inference.models import (
-    brute_force,
-    differences,
-    from_scopes,
-    problem_of,
-    random_loopy,
-    random_tree,
-)
+from tests.support.models import from_scopes, problem_of, random_loopy, random_tree
+from tests.support.references.enumeration import brute_force, differences
 
 
 def in_beliefs(problem, messages):

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.special import expit
 
 import certify
-from tests.inference.models import spin_glass
+from tests.support.models import spin_glass
 
 ITERATIVE = ["auto", "bp", "double-loop"]
 TRIANGLE = 1 - np.eye(3)

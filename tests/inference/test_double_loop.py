@@ -8,15 +8,8 @@ from certify.inference.double_loop import double_loop, tightest_allocation
 from certify.inference.outcome import Status
 from certify.inference.ragged import normalised
 from certify.paper.boltzmann import machine
-from tests.inference.models import (
-    assert_exact,
-    assert_locally_consistent,
-    equality_loop,
-    problem_of,
-    random_loopy,
-    random_tree,
-    spin_glass,
-)
+from tests.support.models import equality_loop, problem_of, random_loopy, random_tree, spin_glass
+from tests.support.references.enumeration import assert_exact, assert_locally_consistent
 
 HARD = {
     "machine": machine(12),

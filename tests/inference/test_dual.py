@@ -10,7 +10,8 @@ from certify.inference.dual import Dual, edge_allocation
 from certify.inference.messages import cavities
 from certify.inference.propagation import node_beliefs, propagate
 from certify.proof.reduce.prepared import Prepared
-from tests.inference.models import differences, from_scopes, problem_of, random_loopy
+from tests.support.models import from_scopes, problem_of, random_loopy
+from tests.support.references.enumeration import differences
 
 
 def uneven_dual(model, rng):

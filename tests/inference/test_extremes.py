@@ -7,15 +7,11 @@ from scipy.special import expit
 import certify
 from certify.inference.propagation import propagate
 from certify.inference.tempered_graph import Problem
-from tests.inference.extremes import LOOPS, TREE, arb_joint, extreme_model
-from tests.inference.models import assert_exact, assert_locally_consistent, problem_of, spin_glass
+from tests.support.models import LOOPS, TREE, extreme_model, from_logs, problem_of, spin_glass
+from tests.support.references.enumeration import arb_joint, assert_exact, assert_locally_consistent
 
 ALGORITHMS = ["auto", "bp", "double-loop", "exact"]
 TRIANGLE = [(0, 1), (1, 2), (2, 0)]
-
-
-def of_logs(*factors):
-    return certify.FactorGraph.from_tables(factors, log=True)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -42,7 +38,7 @@ def test_loopy_beliefs_are_finite_and_consistent_if_converged(seed, algorithm):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("mask", [-1e20, -1e100])
 def test_a_masked_row(algorithm, mask):
-    beliefs = certify.infer(of_logs(((0, 1), [[1, 0], [mask, mask]])), algorithm)
+    beliefs = certify.infer(from_logs([((0, 1), [[1, 0], [mask, mask]])]), algorithm)
     assert beliefs.converged
     assert beliefs.probabilities == pytest.approx([1, 0, expit(1), expit(-1)])
     assert beliefs.log_z == pytest.approx(np.log(1 + np.e))
@@ -53,7 +49,7 @@ def test_masks_on_loops_act_as_zeros(algorithm):
     def model(mask):
         tables = np.random.default_rng(0).normal(size=(4, 3, 3))
         tables[0, 0], tables[2, 1, 2], tables[3, :, 0] = mask, mask, mask
-        return of_logs(*zip([*TRIANGLE, (0, 2)], tables, strict=True))
+        return from_logs(zip([*TRIANGLE, (0, 2)], tables, strict=True))
 
     masked, zeros = (certify.infer(model(mask), algorithm) for mask in (-1e60, -np.inf))
     assert masked.converged
@@ -89,18 +85,18 @@ def test_products_of_potentials_tie_when_cold(algorithm):
 @pytest.mark.parametrize("constant", [-1e16, 1e100])
 def test_a_constant_changes_only_log_z(algorithm, constant):
     factors = [(pair, np.eye(2)) for pair in TRIANGLE] + [((0,), [0, 0.5])]
-    plain = certify.infer(of_logs(*factors), algorithm)
-    raised = certify.infer(of_logs(*factors, ((0,), [constant] * 2)), algorithm)
+    plain = certify.infer(from_logs(factors), algorithm)
+    raised = certify.infer(from_logs([*factors, ((0,), [constant] * 2)]), algorithm)
     assert raised.converged
     assert raised.errors(plain).max() < 1e-12
     assert raised.log_z == pytest.approx(constant)
-    level = of_logs(((0,), [constant] * 2), *factors, ((1, 2), np.full((2, 2), -constant)))
+    level = from_logs([((0,), [constant] * 2), *factors, ((1, 2), np.full((2, 2), -constant))])
     assert certify.infer(level, algorithm).log_z == pytest.approx(plain.log_z)
 
 
 def test_masks_that_conflict_on_a_loop_are_exact_or_not_converged():
     pairs = [(pair, np.eye(2)) for pair in TRIANGLE[1:]]
-    model = of_logs(((0, 1), [[-1e20, -1e20], [1, 0]]), ((0,), [0, -1e20]), *pairs)
+    model = from_logs([((0, 1), [[-1e20, -1e20], [1, 0]]), ((0,), [0, -1e20]), *pairs])
     assert_exact(certify.infer(model, "exact"), reference=arb_joint)
     for algorithm in ("auto", "bp", "double-loop"):
         assert not certify.infer(model, algorithm, max_sweeps=2000).converged
@@ -108,7 +104,7 @@ def test_masks_that_conflict_on_a_loop_are_exact_or_not_converged():
 
 def test_a_log_z_that_cancels_is_exact_or_not_converged():
     pairs = [(pair, [[0.3, 0], [0, 1e20]]) for pair in TRIANGLE]
-    model = of_logs(*pairs, *(((variable,), [0, -1e40]) for variable in range(3)))
+    model = from_logs([*pairs, *(((variable,), [0, -1e40]) for variable in range(3))])
     assert certify.infer(model, "exact").log_z == pytest.approx(0.9)
     assert certify.infer(model).status == "stalled"
 
@@ -134,7 +130,7 @@ def test_temperatures_are_refused_as_check_refuses_them(temperature):
 )
 def test_the_fixed_points_of_a_verdict_are_finite(pendant):
     pairs = [((i, j), 3 * np.eye(2)) for i in range(4) for j in range(i)]
-    result = certify.check(of_logs(*pairs, ((4, 0), pendant)))
+    result = certify.check(from_logs([*pairs, ((4, 0), pendant)]))
     assert result.verdict == "multiple"
     for point in result.fixed_points:
         assert np.isfinite(point.free_energy)

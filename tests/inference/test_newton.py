@@ -8,7 +8,8 @@ from certify.inference.newton import dominant_direction, jacobian, newton
 from certify.inference.outcome import Status
 from certify.inference.propagation import node_beliefs, propagate, random_messages
 from certify.paper.boltzmann import machine
-from tests.inference.models import differences, equality_loop, problem_of, random_loopy, spin_glass
+from tests.support.models import equality_loop, problem_of, random_loopy, spin_glass
+from tests.support.references.enumeration import differences
 
 
 @pytest.mark.parametrize("options", [{}, {"zeros": 0.2}, {"scale": 400}])

@@ -9,9 +9,7 @@ from certify.inference.outcome import Status
 from certify.inference.propagation import messages_towards, node_beliefs, propagate, random_messages
 from certify.inference.sweeper import Sweeper
 from certify.paper.boltzmann import machine
-from tests.inference.models import (
-    assert_exact,
-    assert_locally_consistent,
+from tests.support.models import (
     equality_loop,
     from_scopes,
     problem_of,
@@ -19,6 +17,7 @@ from tests.inference.models import (
     random_tree,
     spin_glass,
 )
+from tests.support.references.enumeration import assert_exact, assert_locally_consistent
 
 
 def textbook_sweep(problem, messages, step):

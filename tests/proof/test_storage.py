@@ -21,8 +21,9 @@ from certify.model.wiring import Wiring
 from certify.proof import storage
 from certify.proof.certificate import Betas
 from certify.proof.fingerprint import fingerprint
-from tests.paper_conditions.models import SIX_METHODS, clique, random_loopy, ring, spin_model
 from tests.support.forging import with_claim
+from tests.support.methods import SIX_METHODS
+from tests.support.models import clique, loopy_factors, ring, spin_model
 
 # A triangle with a tail and an observed variable, then a pair of parallel edges.
 SCOPES = [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (5, 6), (6, 5)]
@@ -211,7 +212,7 @@ print(json.dumps([verdicts, sorted(targets), sorted(solvers)]))
 def example(method):
     """A model of potentials, whose logarithms the checker has to take, and a temperature."""
     factors = {"convexity": spin_model(ring(4)), "multiple": spin_model(clique(4))}.get(
-        method, random_loopy(0, states=(2,))
+        method, loopy_factors(0, states=(2,))
     )
     model = certify.FactorGraph.from_tables([(scope, np.exp(table)) for scope, table in factors])
     if method in ("convexity", "multiple"):

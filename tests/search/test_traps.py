@@ -7,24 +7,26 @@ import numpy as np
 import pytest
 
 import certify
-from tests.paper_conditions.models import (
+from tests.support.methods import SIX_METHODS, SOLVERS
+from tests.support.models import (
     EQUALITY,
-    SIX_METHODS,
-    SOLVERS,
     SPINS,
-    build,
     clique,
+    equality_loop,
+    from_logs,
+    log_factors,
+    reentrant_leaves,
+    reentrant_spins,
     ring,
     spin_model,
 )
-from tests.support.references import conditions as reference
+from tests.support.references.bp import limit_of_bp
 
 
 def assert_several_fixed_points(factors, temperature=1.0):
     """BP settles in two places, from starts that favour the first state and the last."""
     first, second = (
-        reference.limit_of_bp(factors, lambda n, k=k: 1e4 * np.eye(n)[k], temperature)
-        for k in (0, -1)
+        limit_of_bp(factors, lambda n, k=k: 1e4 * np.eye(n)[k], temperature) for k in (0, -1)
     )
     assert np.abs(first - second).max() > 0.1
 
@@ -39,42 +41,42 @@ def assert_no_method_certifies(model, temperature=1.0):
 def test_a_repeated_edge_is_a_tree_only_when_merging_is_asked_for():
     factors = spin_model([(0, 1), (1, 0), (0, 1)])
     assert_several_fixed_points(factors)
-    assert_no_method_certifies(build(factors))
-    assert certify.check(build(factors).merged("equal"), "convexity").verdict == "unique"
+    assert_no_method_certifies(from_logs(factors))
+    assert certify.check(from_logs(factors).merged("equal"), "convexity").verdict == "unique"
 
 
 def test_nested_scopes_merge_only_in_the_nested_mode():
     factors = [*spin_model([(0, 1), (1, 2), (0, 2)]), ((0, 1, 2), np.zeros((2, 2, 2)))]
     factors[-1][1][0, 0, 0] = factors[-1][1][1, 1, 1] = 4
     assert_several_fixed_points(factors)
-    assert_no_method_certifies(build(factors).merged("equal"))
-    assert certify.check(build(factors).merged("nested"), "convexity").verdict == "unique"
+    assert_no_method_certifies(from_logs(factors).merged("equal"))
+    assert certify.check(from_logs(factors).merged("nested"), "convexity").verdict == "unique"
 
 
 def test_a_loop_of_equalities_has_a_continuum_of_fixed_points():
     factors = [(pair, EQUALITY) for pair in ring(3)]
     assert_several_fixed_points(factors)
-    assert_no_method_certifies(build(factors))
+    assert_no_method_certifies(from_logs(factors))
     for method in SIX_METHODS:
-        assert certify.critical_temperature(build(factors), method).unique_above == math.inf
+        assert certify.critical_temperature(from_logs(factors), method).unique_above == math.inf
 
 
 def test_a_loop_of_equalities_with_a_field_has_no_fixed_point():
-    model = build([*((pair, EQUALITY) for pair in ring(3)), ((0,), 0.3 * SPINS)])
+    model = equality_loop(0.6)
     assert_no_method_certifies(model)
     assert certify.check(model, time_limit=0.5).verdict == "unknown"
 
 
 def test_a_loop_is_not_certified_for_its_one_positive_factor_if_that_is_pendant():
     factors = [*((pair, EQUALITY) for pair in ring(3)), *spin_model([(0, 3)])]
-    assert_no_method_certifies(build(factors))
+    assert_no_method_certifies(from_logs(factors))
 
 
 def test_one_positive_factor_on_a_loop_of_equalities_makes_bp_converge():
     factors = [((0, 1), EQUALITY), ((1, 2), EQUALITY), *spin_model([(2, 0)]), ((0,), 0.3 * SPINS)]
-    result = certify.check(build(factors))
+    result = certify.check(from_logs(factors))
     assert (result.verdict, result.converges) == ("unique", True)
-    first, second = (reference.limit_of_bp(factors, lambda n, k=k: k * SPINS) for k in (9, -9))
+    first, second = (limit_of_bp(factors, lambda n, k=k: k * SPINS) for k in (9, -9))
     assert first == pytest.approx(second, abs=1e-6)
 
 
@@ -82,7 +84,7 @@ def test_a_tiny_potential_is_not_taken_for_a_zero():
     # Were exp(−800) zero, variable 0 would be clamped, which leaves a single loop.
     factors = [*spin_model(clique(4), 2000.0), ((0,), np.array([0, -800.0]))]
     assert_several_fixed_points(factors)
-    assert_no_method_certifies(build(factors))
+    assert_no_method_certifies(from_logs(factors))
 
 
 def test_a_low_temperature_invents_no_zero():
@@ -93,7 +95,7 @@ def test_a_low_temperature_invents_no_zero():
 
 
 def test_underflow_does_not_make_a_model_impossible():
-    model = build([((0,), [0, -1e5]), ((0,), [-1e5, 0]), *spin_model(ring(3))])
+    model = from_logs([((0,), [0, -1e5]), ((0,), [-1e5, 0]), *spin_model(ring(3))])
     assert certify.check(model, "convexity", temperature=0.01).verdict == "unique"
 
 
@@ -103,7 +105,7 @@ def test_a_solver_tolerance_does_not_carry_a_proof_past_the_transition(excess, s
     # Three paths of two edges: their inner and outer variables need unequal shares.
     pairs = [(end, middle) for end in (0, 1) for middle in (2, 3, 4)]
     critical = math.atanh(math.sqrt(0.5))
-    below, above = (build(spin_model(pairs, critical * k)) for k in (1 - 1e-7, 1 + excess))
+    below, above = (from_logs(spin_model(pairs, critical * k)) for k in (1 - 1e-7, 1 + excess))
     assert certify.check(below, "sharp", solver=solver).verdict == "unique"
     assert certify.check(above, "sharp", solver=solver).verdict == "unknown"
 
@@ -112,14 +114,12 @@ def test_a_stable_uniform_fixed_point_is_not_uniqueness():
     # The uniform fixed point of this Potts model is stable up to a weight of 4.
     factors = [(pair, math.log(3.9) * np.eye(3)) for pair in clique(4)]
     assert_several_fixed_points(factors)
-    assert_no_method_certifies(build(factors))
+    assert_no_method_certifies(from_logs(factors))
 
 
 def test_uniqueness_at_one_temperature_is_not_claimed_above_it():
-    fields = [((v,), h * SPINS) for v, h in enumerate([4, -1, -1, -1])]
-    factors = spin_model(clique(4), [1, 1, 2, 3, 3, 3]) + fields
-    assert_several_fixed_points(factors, temperature=1.5)
-    model = build(factors)
+    model = reentrant_spins()
+    assert_several_fixed_points(log_factors(model), temperature=1.5)
     cold = certify.check(model, temperature=1.0)
     assert cold.verdict == "unique"
     with pytest.raises(certify.InvalidCertificate):
@@ -128,41 +128,39 @@ def test_uniqueness_at_one_temperature_is_not_claimed_above_it():
 
 
 def test_a_pendant_variable_is_not_summed_out_before_the_temperature_is_applied():
-    table = np.full((2, 2, 16), 1 / 16)
-    table[0, 1] = table[1, 0] = [1 - 15e-6] + [1e-6] * 15
-    factors = [(("a", "b", leaf), np.log(table)) for leaf in range(3)]
+    factors = log_factors(reentrant_leaves())
     assert_several_fixed_points(factors, temperature=2.0)
-    assert_no_method_certifies(build(factors), temperature=2.0)
+    assert_no_method_certifies(from_logs(factors), temperature=2.0)
     for method in SIX_METHODS:
-        assert certify.critical_temperature(build(factors), method).unique_above > 2
+        assert certify.critical_temperature(from_logs(factors), method).unique_above > 2
     # At T = 1 the leaves cancel, but that proof must not reach T = 2.
-    cancelled = certify.check(build(factors), temperature=1.0)
+    cancelled = certify.check(from_logs(factors), temperature=1.0)
     assert cancelled.verdict == "unique"
     with pytest.raises(certify.InvalidCertificate):
-        certify.verify(build(factors), cancelled.certificate, temperature=2.0)
+        certify.verify(from_logs(factors), cancelled.certificate, temperature=2.0)
 
 
 def test_a_correlation_that_rounds_to_one_certifies_nothing():
     assert np.tanh(20.0) == 1
-    assert_no_method_certifies(build(spin_model(clique(4), 20.0)))
+    assert_no_method_certifies(from_logs(spin_model(clique(4), 20.0)))
 
 
 def test_one_strong_component_among_weak_ones_prevents_a_verdict():
     weak = [pair for k in range(1, 6) for pair in clique(4, first=4 * k)]
     factors = spin_model(weak[:12], 0.01) + spin_model(clique(4)) + spin_model(weak[12:], 0.01)
-    assert_no_method_certifies(build(factors))
+    assert_no_method_certifies(from_logs(factors))
 
 
 def test_evidence_can_switch_a_coupling_on_in_one_user_of_a_shared_table():
     gated = np.multiply.outer([0.0, 1.0], np.outer(SPINS, SPINS))
-    model = build([((gate, 0, 1), gated) for gate in (2, 3, 4)])
+    model = from_logs([((gate, 0, 1), gated) for gate in (2, 3, 4)])
     assert certify.check(model.observe({2: 0, 3: 1, 4: 1}), "convexity").verdict == "unique"
     assert_no_method_certifies(model.observe({2: 1, 3: 1, 4: 1}))
 
 
 def test_a_forest_with_zeros_is_unique_for_every_method():
     tree = nx.random_labeled_tree(12, seed=0)
-    model = build([(pair, EQUALITY) for pair in tree.edges])
+    model = from_logs([(pair, EQUALITY) for pair in tree.edges])
     for method in certify.METHODS:
         result = certify.check(model, method)
         assert (result.verdict, result.converges) == ("unique", True)

@@ -1,0 +1,1 @@
+"""What the tests share: models, references, a forger, and searches without a clock."""

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import certify
-from tests.support.samples import joint
+from tests.support.references.enumeration import joint
 
 
 def assignments(model):

@@ -1,5 +1,7 @@
 """One small file in each text format, and ways to compare models."""
 
+import io
+
 import numpy as np
 
 UAI = """MARKOV
@@ -100,6 +102,15 @@ EDGES = "1 2 1.5\n3 1 -2\n2 3 0.5\n"
 CSV = "source,target,weight\nann,bo,1.5\ncy,ann,-2\nbo,cy,0.5\n"
 MTX = "%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n2 1 1.5\n3 1 -2\n3 2 0.5\n"
 
+
+COUNTS = """node coin { states = ("h" "t"); } node call { states = ("h" "t"); }
+potential (coin) { data = (5 5); } potential (call | coin) { data = ((1 1) (3 5)); }"""
+
+# Rows and columns both sum to 1.
+SHIFT = "BAYES 2 3 3 2 1 0 2 0 1 3 0.2 0.3 0.5 9 0 1 0 0 0 1 1 0 0"
+
+J = np.array([[0, 1.5, -2], [1.5, 0, 0.5], [-2, 0.5, 0]])
+
 TEXTS = {
     "uai": UAI,
     "lg": UAI,
@@ -130,17 +141,6 @@ def couplings(model):
     return {model.scope(f): model.table(f)[1, 1] for f in pairs}
 
 
-def joint(model):
-    """The product of all tables, with one axis a variable and zeros against the evidence."""
-    operands = [np.ones(model.cardinalities), list(range(model.variable_count))]
-    for f in range(model.factor_count):
-        table = np.exp(model.table(f)) if model.logarithmic else model.table(f)
-        operands += [table, model.wiring.scope(f).tolist()]
-    for variable, state in model.observations:
-        operands += [np.eye(model.cardinalities[variable])[state], [variable]]
-    return np.einsum(*operands, operands[1])
-
-
 def aligned(model, factor, variables):
     """A factor's table, with its axes in the order of `variables`."""
     return model.table(factor).transpose([model.scope(factor).index(v) for v in variables])
@@ -155,3 +155,14 @@ def assert_same_tables(ours, theirs, tolerance):
         order = [[theirs.states(v).index(state) for state in ours.states(v)] for v in scope]
         expected = aligned(theirs, twins[frozenset(scope)], scope)[np.ix_(*order)]
         assert np.abs(ours.table(factor) - expected).max() <= tolerance, scope
+
+
+def saved(save, *arguments, **options):
+    stream = io.BytesIO()
+    save(stream, *arguments, **options)
+    return stream.getvalue()
+
+
+def sparse_archive(**changes):
+    arrays = {"format": b"csr", "shape": [2, 2], "data": [1.0], "indices": [1], "indptr": [0, 1, 1]}
+    return saved(np.savez, **arrays | changes)

@@ -10,7 +10,7 @@ import certify
 from certify.formats.adapters import pgmax as adapter
 from certify.model import limits
 from tests.support.foreign import classes_in, refused
-from tests.support.samples import joint
+from tests.support.references.enumeration import joint
 
 with warnings.catch_warnings(action="ignore"):
     pytest.importorskip("pgmax", reason="`make test` installs PGMax")

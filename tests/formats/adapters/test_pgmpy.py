@@ -9,7 +9,8 @@ import pytest
 import certify
 from certify.formats.adapters.pgmpy import FACTORS, MODELS
 from tests.support.foreign import assignments, classes_in, refused
-from tests.support.samples import CONDITIONAL, aligned, joint
+from tests.support.references.enumeration import joint
+from tests.support.samples import CONDITIONAL, aligned
 
 with warnings.catch_warnings(action="ignore"):
     import pgmpy

@@ -8,7 +8,7 @@ import pytest
 import certify
 from certify.model import limits
 from tests.support.foreign import assignments, refused
-from tests.support.samples import joint
+from tests.support.references.enumeration import joint
 
 # pyAgrum's modules crash if they load with warnings as errors.
 with warnings.catch_warnings(action="ignore"):

@@ -3,7 +3,6 @@
 from fractions import Fraction
 from itertools import count, islice, product
 
-import flint
 import numpy as np
 import pytest
 from flint import arb
@@ -16,19 +15,22 @@ from certify.proof.numerics import non_negative as arithmetic
 from certify.proof.reduce.folding import fold
 from certify.proof.version1.spins import spin_equations
 from tests.support.models import FAMILIES, Sample, random_sample
-from tests.support.references.balls import ExactSweep, derivative, escapes, spin_defects
+from tests.support.references.balls import (
+    ARITHMETICS,
+    INTERVALS,
+    QUOTIENT_ERROR,
+    ExactSweep,
+    checker_conditions,
+    corners_and_inside,
+    derivative,
+    escapes,
+    some_beta,
+    spin_defects,
+)
 
-ARITHMETICS = pytest.mark.parametrize("logs", [False, True], ids=["plain", "logarithmic"])
-INTERVALS = [Betas(1.0, 1.0), Betas.at(0.3), Betas(0.9, 1.1), Betas(0.0, 2.0)]
+# The balls must resolve entries 1e±300 apart.
+_conditions = checker_conditions(600)
 LARGEST = np.finfo(float).max
-QUOTIENT_ERROR = 1e-25
-
-
-@pytest.fixture(autouse=True)
-def _checker_conditions():
-    """The checker overflows on purpose, and the balls must resolve entries 1e±300 apart."""
-    with flint.ctx.workprec(600), np.errstate(all="ignore"):
-        yield
 
 
 def cores(family, how_many):
@@ -48,16 +50,6 @@ def random_box(size, rng, unbounded=0.0):
     radius = rng.choice([0, 1e-9, 0.3, 5]) * rng.random(size)
     radii = np.where(rng.random((2, size)) < unbounded, np.inf, radius)
     return np.stack([centre - radii[0], centre + radii[1]])
-
-
-def corners_and_inside(box, rng, corners=3):
-    lower, upper = np.nan_to_num(box, neginf=-3000, posinf=3000)
-    points = [np.where(rng.random(len(lower)) < 0.5, lower, upper) for _ in range(corners)]
-    return [point.tolist() for point in (*points, rng.uniform(lower, upper).clip(lower, upper))]
-
-
-def some_beta(betas, rng):
-    return arb(float(rng.choice([betas.low, betas.high, rng.uniform(*betas)])))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""Damaged and forged certificates. Each starts from one that the checker accepts."""
+"""Damaged and forged proofs of the kinds that hold on one interval of temperatures.
+
+Each starts from a certificate that the checker accepts.
+"""
 
 from dataclasses import replace
 from functools import cache
@@ -10,21 +13,30 @@ from scipy.optimize import brentq
 
 import certify
 from certify.paper.boltzmann import machine
-from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict
+from certify.proof.certificate import Betas, Certificate, Part, Verdict
 from certify.proof.fingerprint import fingerprint
 from certify.proof.kinds.exhaustive import LEAF
 from certify.proof.kinds.existence import Argument
+from tests.support.forging import (
+    MALFORMED,
+    assert_rejected,
+    by_hand,
+    stretched,
+    with_claim,
+    with_last_part,
+    with_witness,
+)
 from tests.support.models import (
     EQUAL,
     K4,
     coupling,
+    from_tables,
     hard_core_factors,
     on_edges,
     potts,
     reentrant_spins,
 )
 
-from_tables = certify.FactorGraph.from_tables
 KINDS = ("enclosure", "signed", "exhaustive", "multiple", "fixed-point")
 EACH_KIND = pytest.mark.parametrize("kind", KINDS)
 UNIQUE_KINDS = pytest.mark.parametrize("kind", KINDS[:3])
@@ -52,29 +64,6 @@ def honest(kind):
     return model, certificate
 
 
-def with_part(certificate, **changes):
-    *others, last = certificate.parts
-    return replace(certificate, parts=(*others, replace(last, **changes)))
-
-
-def with_witness(certificate, arrays):
-    return with_part(certificate, witness={**certificate.parts[-1].witness, **arrays})
-
-
-def with_claim(certificate, **changes):
-    return replace(certificate, claim=replace(certificate.claim, **changes))
-
-
-def stretched(certificate, betas):
-    parts = tuple(replace(part, betas=betas) for part in certificate.parts)
-    return with_claim(replace(certificate, parts=parts), betas=betas)
-
-
-def assert_rejected(model, certificate, temperature=1.0, match=None):
-    with pytest.raises(certify.InvalidCertificate, match=match):
-        certify.verify(model, certificate, temperature)
-
-
 @EACH_KIND
 def test_an_honest_certificate_survives_its_file(kind, tmp_path):
     model, certificate = honest(kind)
@@ -82,26 +71,14 @@ def test_an_honest_certificate_survives_its_file(kind, tmp_path):
     assert certify.verify(model, Certificate.load(tmp_path / "proof")) == certificate.claim.verdict
 
 
-DAMAGE = {
-    "truncated": lambda array: array[:-1],
-    "extended": lambda array: np.append(array, array[-1:]),
-    "empty": lambda array: array[:0],
-    "NaN": lambda array: np.append(array[:-1], np.nan),
-    "infinite": lambda array: np.append(array[:-1], np.inf),
-    "narrower type": lambda array: array.astype(np.float32),
-    "two axes": lambda array: array[:, None],
-    "missing": lambda array: None,
-}
-
-
 @EACH_KIND
-@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("damage", MALFORMED)
 def test_damage_to_any_array(kind, damage):
     model, certificate = honest(kind)
     arrays = {name: array for name, array in certificate.parts[-1].witness.items() if len(array)}
     assert arrays
     for name, array in arrays.items():
-        assert_rejected(model, with_witness(certificate, {name: DAMAGE[damage](array)}))
+        assert_rejected(model, with_witness(certificate, {name: MALFORMED[damage](array)}))
 
 
 @pytest.mark.parametrize(
@@ -129,7 +106,7 @@ def test_a_missing_component(kind):
     assert_rejected(model, replace(certificate, parts=certificate.parts[:-1]))
     listed = certificate.parts[-1].components
     for components in (listed[:-1], listed + 2, listed.repeat(2)):
-        assert_rejected(model, with_part(certificate, components=components))
+        assert_rejected(model, with_last_part(certificate, components=components))
 
 
 @UNIQUE_KINDS
@@ -237,15 +214,15 @@ def box(name, ratio, argument, reference=0, radius=1e-6, spins=4, slots=12):
     }
 
 
-def by_hand(model, verdict, *parts):
-    """From triples of components, kind and witness."""
+def claimed(model, verdict, *proofs):
+    """A verdict at T = 1, from triples of components, kind and witness."""
     betas = Betas(1.0, 1.0)
-    claim = Claim(fingerprint(model), (), "none", betas, Verdict(verdict), converges=False)
-    return Certificate(claim, tuple(Part(np.int32(c), betas, *proof) for c, *proof in parts))
+    parts = (Part(np.int32(components), betas, *proof) for components, *proof in proofs)
+    return by_hand(model, *parts, betas=betas, verdict=verdict, converges=False)
 
 
 def two_boxes(first, second):
-    return by_hand(FERROMAGNET, "multiple", ([0], "multiple", first | second))
+    return claimed(FERROMAGNET, "multiple", ([0], "multiple", first | second))
 
 
 @EACH_ARGUMENT
@@ -287,7 +264,7 @@ def test_two_fixed_point_parts_prove_neither_verdict():
     witnesses = [box("first", ratio, Argument.BROUWER) for ratio in (MAGNETISED, -MAGNETISED)]
     for verdict in ("unique", "multiple"):
         parts = [([0], "fixed-point", witness) for witness in witnesses]
-        forged = by_hand(FERROMAGNET, verdict, *parts)
+        forged = claimed(FERROMAGNET, verdict, *parts)
         assert_rejected(FERROMAGNET, forged, match="do not prove the verdict")
 
 
@@ -303,8 +280,8 @@ def test_a_drift_towards_hard_zeros_is_no_fixed_point(argument, ratio, radius, l
     one = box("first", ratio, argument, radius=radius, spins=3, slots=6)
     one["first.logarithmic"] = np.int32([logarithmic])
     parts = ([0], "multiple", several), ([1], "fixed-point", one)
-    assert_rejected(model, by_hand(model, "multiple", parts[0]), match="do not prove the verdict")
-    assert_rejected(model, by_hand(model, "multiple", *parts), match="first box")
+    assert_rejected(model, claimed(model, "multiple", parts[0]), match="do not prove the verdict")
+    assert_rejected(model, claimed(model, "multiple", *parts), match="first box")
 
 
 def tree(axes, cuts, centre, radius, spins):
@@ -319,7 +296,7 @@ def tree(axes, cuts, centre, radius, spins):
         "axes": np.int32(axes),
         "cuts": np.array(cuts, dtype=float),
     }
-    return by_hand(FERROMAGNET, "unique", ([0], "exhaustive", witness))
+    return claimed(FERROMAGNET, "unique", ([0], "exhaustive", witness))
 
 
 @pytest.mark.parametrize("spins", [0, 1], ids=["messages", "spins"])
@@ -380,9 +357,9 @@ def test_proofs_for_positive_spins_are_refused_on_hard_zeros(kind):
 def test_signed_must_hold_at_both_ends_of_its_interval():
     # These shares suffice throughout, but uniqueness ends at 1/T = 0.3466.
     model = certify.torus(4)
-    certificate = by_hand(model, "unique", ([0], "signed", {"shares": np.full(64, 0.24)}))
+    certificate = claimed(model, "unique", ([0], "signed", {"shares": np.full(64, 0.24)}))
     assert certify.verify(model, stretched(certificate, Betas(0.2, 0.25)), 4.5) == "unique"
-    assert_rejected(model, stretched(certificate, Betas(0.2, 0.36)), 4.5, "signed proof fails")
+    assert_rejected(model, stretched(certificate, Betas(0.2, 0.36)), "signed proof fails", 4.5)
 
 
 def test_a_multiple_part_is_about_one_component():
@@ -391,5 +368,5 @@ def test_a_multiple_part_is_about_one_component():
         box(name, ratio, Argument.BROUWER, spins=8, slots=24)
         for name, ratio in (("first", MAGNETISED), ("second", -MAGNETISED))
     )
-    forged = by_hand(model, "multiple", ([0, 1], "multiple", first | second))
+    forged = claimed(model, "multiple", ([0, 1], "multiple", first | second))
     assert_rejected(model, forged, match="multiple proof fails")

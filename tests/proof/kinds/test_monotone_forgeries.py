@@ -1,4 +1,4 @@
-"""Each change that breaks a proof is rejected."""
+"""Damaged and forged proofs of the kinds that hold at every higher temperature too."""
 
 import itertools
 import math
@@ -9,21 +9,21 @@ import numpy as np
 import pytest
 
 import certify
-from certify import InvalidCertificate, Verdict
+from certify import Verdict
 from certify.proof.certificate import Betas
 from certify.proof.fingerprint import fingerprint
-from tests.paper_conditions.models import (
-    EQUALITY,
-    SIX_METHODS,
-    WITH_THRESHOLD,
-    build,
-    clique,
-    random_loopy,
-    ring,
-    spin_model,
+from tests.support.forging import (
+    MALFORMED,
+    assert_rejected,
+    by_hand,
+    part,
+    stretched,
+    with_claim,
+    with_parts,
 )
-from tests.support.forging import by_hand, part, with_claim, with_parts
-from tests.support.references import conditions as reference
+from tests.support.methods import SIX_METHODS, WITH_THRESHOLD
+from tests.support.models import EQUALITY, clique, from_logs, loopy_factors, ring, spin_model
+from tests.support.references import conditions
 
 WITNESSES = {"convexity": "allocation", "heskes": "allocation", "sharp": "allocation"}
 WITNESSES |= {"spectral": "weights"}
@@ -32,7 +32,7 @@ CRITICAL = math.atanh(1 / 2)  # the coupling at which a 4-clique gets more fixed
 
 def two_components(kind, second=0.05):
     shape = ring if kind == "convexity" else clique
-    return build(spin_model(shape(4), 0.05) + spin_model(shape(4, first=4), second))
+    return from_logs(spin_model(shape(4), 0.05) + spin_model(shape(4, first=4), second))
 
 
 @cache
@@ -44,31 +44,20 @@ def genuine(kind):
     return model, certificate
 
 
-def assert_rejected(model, certificate, cause=None, temperature=1.0):
-    with pytest.raises(InvalidCertificate, match=cause):
-        certify.verify(model, certificate, temperature)
-
-
 def uniform(kind, edges, value, **options):
     return part(
         kind, **options, **({WITNESSES[kind]: [value] * edges} if kind in WITNESSES else {})
     )
 
 
-DAMAGE = {
-    "truncated": lambda w: w[:-1],
+DAMAGE = MALFORMED | {
     "first component only": lambda w: w[: len(w) // 2],
     "one number": lambda w: w[:1],
-    "padded": lambda w: np.append(w, w[0]),
-    "empty": lambda w: w[:0],
     "all NaN": lambda w: w * np.nan,
-    "one NaN": lambda w: np.append(w[:-1], np.nan),
-    "infinite": lambda w: w + np.inf,
+    "all infinite": lambda w: w + np.inf,
     "zeros": np.zeros_like,
     "negated": lambda w: -w,
     "one vast": lambda w: np.append(w[:-1], 1.7e308),
-    "single precision": lambda w: w.astype(np.float32),
-    "a column": lambda w: w[:, None],
     "masked NaN": lambda w: np.ma.masked_invalid(w * np.nan),
 }
 
@@ -133,7 +122,7 @@ def test_a_weak_models_witness_under_a_strong_models_fingerprint(kind):
 def test_a_positive_models_witness_for_hard_constraints(kind):
     _, certificate = genuine(kind)
     shape = ring if kind == "convexity" else clique
-    hard = build(spin_model(shape(4), 0.05) + [(pair, EQUALITY) for pair in shape(4, first=4)])
+    hard = from_logs(spin_model(shape(4), 0.05) + [(pair, EQUALITY) for pair in shape(4, first=4)])
     forged = with_claim(certificate, fingerprint=fingerprint(hard))
     assert_rejected(hard, forged, "fails on component 1")
 
@@ -184,7 +173,7 @@ def test_intervals_must_leave_no_gap_in_any_component():
 
 def test_a_claim_in_low_precision_does_not_reach_a_nearby_temperature():
     high = np.float16(0.5)
-    model = build(spin_model(clique(4), 2 * CRITICAL * (1 - 1e-5)))
+    model = from_logs(spin_model(clique(4), 2 * CRITICAL * (1 - 1e-5)))
     certificate = by_hand(model, uniform("spectral", 12, 1, betas=(0.0, 0.5)), betas=(0.0, 0.5))
     assert certify.verify(model, certificate, temperature=2.0) == "unique"
     # Here the model has several fixed points, but 1/T rounds to 0.5 in half precision.
@@ -207,7 +196,7 @@ def test_an_object_of_the_wrong_type(malformed):
 
 
 def test_a_proof_that_needs_evidence_or_merging_holds_only_with_them():
-    model = build(spin_model([(0, 1)] * 3))
+    model = from_logs(spin_model([(0, 1)] * 3))
     for easy, cause in (
         (model.observe({0: 1}), "other evidence"),
         (model.merged("equal"), "merge"),
@@ -219,14 +208,14 @@ def test_a_proof_that_needs_evidence_or_merging_holds_only_with_them():
 
 
 def test_no_allocation_of_zeros_and_ones_passes_on_two_cycles():
-    model = build(spin_model([(0, 1)] * 3))
+    model = from_logs(spin_model([(0, 1)] * 3))
     for allocation in itertools.product((0, 1), repeat=6):
         assert_rejected(model, by_hand(model, part("convexity", allocation=allocation)), "fails")
 
 
 def test_a_convexity_allocation_whose_sums_round():
     # Beside 2**60 the constant in 1 − A is lost, so every row and column seems to add up to 0.
-    model = build(spin_model([(0, 1)] * 3))
+    model = from_logs(spin_model([(0, 1)] * 3))
     allocation = 2.0**60 * np.array([1, -1, 1, -1, -2, 2])
     assert_rejected(model, by_hand(model, part("convexity", allocation=allocation)), "fails")
 
@@ -238,15 +227,15 @@ def test_the_rows_of_a_larger_factor_are_checked_to_their_limit(kind, limit):
     # Each variable needs A = 2/3 from its three factors, so σ or t must stay below 1/4.
     table = np.zeros((2, 2, 2))
     table[1, 1] = 1
-    assert reference.omega(table) == 1
-    below, above = (build([((0, 1, 2), limit * k * table)] * 3) for k in (1 - 1e-9, 1 + 1e-9))
+    assert conditions.omega(table) == 1
+    below, above = (from_logs([((0, 1, 2), limit * k * table)] * 3) for k in (1 - 1e-9, 1 + 1e-9))
     witness = uniform(kind, 9, 2 / 3 + 1e-14)
     assert certify.verify(below, by_hand(below, witness)) == "unique"
     assert_rejected(above, by_hand(above, witness), "fails")
 
 
 def test_a_positive_factor_off_the_loop_does_not_soften_it():
-    model = build([*((pair, EQUALITY) for pair in ring(3)), *spin_model([(0, 3), *ring(2, 4)])])
+    model = from_logs([*((pair, EQUALITY) for pair in ring(3)), *spin_model([(0, 3), *ring(2, 4)])])
     both = part("convexity", [0, 1], allocation=[1, 0] * 5)
     assert_rejected(model, by_hand(model, both), "fails on component 0")
 
@@ -255,35 +244,35 @@ def test_a_positive_factor_off_the_loop_does_not_soften_it():
 @pytest.mark.parametrize("coupling", [CRITICAL * (1 + 1e-14), 20.0, 1e100])
 @pytest.mark.parametrize("kind", WITNESSES)
 def test_no_uniform_witness_passes_beyond_the_transition(kind, coupling, value):
-    model = build(spin_model(clique(4), coupling))
+    model = from_logs(spin_model(clique(4), coupling))
     assert_rejected(model, by_hand(model, uniform(kind, 12, value)), "fails")
 
 
 @pytest.mark.parametrize(("kind", "value"), [("sharp", 2 / 3 + 1e-14), ("spectral", 1.0)])
 def test_a_uniform_witness_passes_just_before_the_transition(kind, value):
-    model = build(spin_model(clique(4), CRITICAL * (1 - 1e-12)))
+    model = from_logs(spin_model(clique(4), CRITICAL * (1 - 1e-12)))
     assert certify.verify(model, by_hand(model, uniform(kind, 12, value))) == "unique"
 
 
 @pytest.mark.parametrize("kind", ["tatikonda-jordan", "heskes-simple"])
 def test_a_pairwise_condition_offered_for_larger_factors(kind):
-    model = build([(scope, 1e-6 * table) for scope, table in random_loopy(0, arities=(3,))])
+    model = from_logs([(scope, 1e-6 * table) for scope, table in loopy_factors(0, arities=(3,))])
     assert_rejected(model, by_hand(model, part(kind)), "fails")
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", ["heskes", "spectral"])
 def test_the_best_witness_fails_just_past_the_true_threshold(kind, seed):
-    factors = random_loopy(seed, variables=7, count=6, arities=(2, 3))
-    model = build(factors)
+    factors = loopy_factors(seed, variables=7, count=6, arities=(2, 3))
+    model = from_logs(factors)
     certificate = certify.critical_temperature(model, kind).unique_certificate
-    beyond = Betas(0.0, (1 + 1e-7) / getattr(reference, f"{kind}_threshold")(factors))
-    forged = with_parts(with_claim(certificate, betas=beyond), betas=beyond)
+    beyond = Betas(0.0, (1 + 1e-7) / getattr(conditions, f"{kind}_threshold")(factors))
+    forged = stretched(certificate, beyond)
     assert_rejected(model, forged, "fails", temperature=1e6)
 
 
 def test_verifying_leaves_the_witness_as_it_was():
-    model = build(spin_model(clique(4), 0.1))
+    model = from_logs(spin_model(clique(4), 0.1))
     certificate = by_hand(model, uniform("heskes", 12, 0.7))
     assert certify.verify(model, certificate) == "unique"
     allocation = certificate.parts[0].witness["allocation"]

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numba
 import numpy as np
 import pytest
-from flint import arb, ctx
+from flint import arb
 from scipy import sparse
 
 import certify
@@ -17,22 +17,9 @@ from certify.proof.certificate import Betas
 from certify.proof.numerics import rounding
 from certify.proof.reduce.prepared import Prepared
 from certify.proof.reduce.strengths import correlation, sigma
+from tests.support.references.balls import checker_conditions, magnitudes
 
-LEAST = 5e-324
-
-
-@pytest.fixture(autouse=True)
-def _exact_balls_and_quiet_floats():
-    with ctx.workprec(2400), np.errstate(all="ignore"):
-        yield
-
-
-def magnitudes(seed, count=300):
-    """Positive floats of every size, with the awkward ones."""
-    rng = np.random.default_rng(seed)
-    awkward = [LEAST, rounding.TINY, rounding.HUGE, 1, 1 - 2**-53, 1 + 2**-52, 19.1, 709.8, 745.2]
-    spread = [10 ** rng.uniform(-323, 308, count), 10 ** rng.uniform(-3, 3, count)]
-    return np.concatenate([awkward, *spread, 1 + rng.normal(size=count) * 1e-9])
+_conditions = checker_conditions(2400)
 
 
 def signed(seed):

@@ -8,15 +8,8 @@ import certify
 from certify.model.merging import hosts
 from certify.model.topology import component_roots, peel, pendant_depth
 from certify.proof.reduce.prepared import Prepared
-from tests.paper_conditions.models import (
-    EQUALITY,
-    build,
-    clique,
-    random_factors,
-    ring,
-    spin_model,
-)
-from tests.support.references import conditions as reference
+from tests.support.models import EQUALITY, clique, from_logs, random_factors, ring, spin_model
+from tests.support.references import conditions
 
 
 def assert_sliced_to(model, expected):
@@ -50,15 +43,15 @@ def test_slicing_matches_arc_consistency_by_hand():
     for seed in range(80):
         rng = np.random.default_rng(seed)
         factors = random_factors(rng, count=6, arities=(1, 2, 3), states=(1, 2, 3, 3), zeros=0.25)
-        model = build(factors)
+        model = from_logs(factors)
         variable, size = model.variables[0], model.cardinalities[0]
         if seed % 2:
             model = model.observe({variable: size - 1})
             factors.append(((variable,), np.where(np.arange(size) == size - 1, 0, -np.inf)))
-        possible = reference.supported(factors) is not None
+        possible = conditions.supported(factors) is not None
         outcomes.add(possible)
         if possible:
-            assert_sliced_to(model, reference.simplified(factors))
+            assert_sliced_to(model, conditions.simplified(factors))
         else:
             with pytest.raises(certify.ModelError, match="probability zero: factor"):
                 _ = Prepared(model).sliced
@@ -66,13 +59,13 @@ def test_slicing_matches_arc_consistency_by_hand():
 
 
 def test_a_clamp_spreads_along_a_chain_against_the_order_of_its_factors():
-    model = build([*(((k, k + 1), EQUALITY) for k in range(50)), ((50,), [-np.inf, 0])])
+    model = from_logs([*(((k, k + 1), EQUALITY) for k in range(50)), ((50,), [-np.inf, 0])])
     assert Prepared(model).restriction.alive.tolist() == [False, True] * 51
 
 
 def test_users_of_a_shared_table_are_sliced_apart():
     table = np.random.default_rng(0).normal(size=(3, 3))
-    model = build([(pair, table) for pair in [(0, 1), (1, 2), (2, 3), (3, 4)]])
+    model = from_logs([(pair, table) for pair in [(0, 1), (1, 2), (2, 3), (3, 4)]])
     expected = [((0,), table[:, 2]), ((2,), table[2]), ((2, 3), table), ((3, 4), table)]
     assert_sliced_to(model.observe({1: 2}), expected)
 
@@ -90,12 +83,12 @@ def test_merging_matches_a_merge_by_hand(merge, log):
         factors = random_factors(rng, 4, 9, arities=(1, 2, 2, 3, 3), states=(3, 4), zeros=0.02)
         supplied = [(scope, table if log else np.exp(table)) for scope, table in factors]
         model = certify.FactorGraph.from_tables(supplied, log=log).merged(merge)
-        assert_sliced_to(model, reference.simplified(merged_by_hand(factors, merge == "nested")))
+        assert_sliced_to(model, conditions.simplified(merged_by_hand(factors, merge == "nested")))
 
 
 def test_a_chain_of_nested_scopes_goes_into_the_outermost():
     scopes = [(1, 0), (0, 1, 2), (0, 1), (3, 2, 1, 0), (0, 1, 2, 3), (3, 4), (0,)]
-    wiring = build([(scope, np.zeros((2,) * len(scope))) for scope in scopes]).wiring
+    wiring = from_logs([(scope, np.zeros((2,) * len(scope))) for scope in scopes]).wiring
     assert hosts(wiring, "nested").tolist() == [3, 3, 3, 3, 3, 5, 6]
     assert hosts(wiring, "equal").tolist() == [0, 1, 0, 3, 3, 5, 6]
 
@@ -119,38 +112,38 @@ def sparse_models():
     for seed in range(40):
         rng = np.random.default_rng(seed)
         factors = random_factors(rng, 14, 6 + seed % 8, arities=(0, 1, 2, 2, 2, 3))
-        yield factors, build(factors)
+        yield factors, from_logs(factors)
 
 
 def test_peeling_leaves_the_two_core_and_goes_leaves_first():
     for factors, model in sparse_models():
-        edges, peeling = reference.edges(factors), peel(model.wiring)
-        graph = reference.bipartite(factors)
+        edges, peeling = conditions.edges(factors), peel(model.wiring)
+        graph = conditions.bipartite(factors)
         for number, to_variable in zip(*peeling, strict=True):
             factor, variable = ("factor", edges[number][0]), ("variable", edges[number][1])
             assert graph.degree[factor if to_variable else variable] == 1
             graph.remove_edge(factor, variable)
         left = [edge for number, edge in enumerate(edges) if number not in peeling.edges]
-        assert left == reference.loop_edges(factors)
+        assert left == conditions.loop_edges(factors)
 
 
 def test_each_variable_gets_the_lowest_one_of_its_component():
     for factors, model in sparse_models():
-        graph = reference.bipartite(factors)
+        graph = conditions.bipartite(factors)
         for variable, root in zip(model.variables, component_roots(model.wiring), strict=True):
             reached = nx.node_connected_component(graph, ("variable", variable))
             assert model.variables[root] == min(v for kind, v in reached if kind == "variable")
 
 
 def test_pendant_depth_counts_the_factors_on_the_longest_tail():
-    wiring = build(spin_model([*ring(3), (0, 3), (3, 4), (4, 5), (1, 6)])).wiring
+    wiring = from_logs(spin_model([*ring(3), (0, 3), (3, 4), (4, 5), (1, 6)])).wiring
     assert pendant_depth(wiring, peel(wiring)) == 3
 
 
 def test_only_components_with_a_cycle_are_numbered_by_their_lowest_variable():
     # Variable 1 hangs on the later loop, and so makes it the first component.
     factors = spin_model([(0, 8), *ring(3, first=2), *ring(3, first=5), (1, 7)], np.arange(1, 9))
-    core = Prepared(build(factors)).core
+    core = Prepared(from_logs(factors)).core
     assert core.variable_component.tolist() == [-1, 0, 1, 1, 1, 0, 0, 0, -1]
     first = core.select(np.array([True, False]))
     assert (first.variables.tolist(), first.factors.tolist()) == ([1, 5, 6, 7], [4, 5, 6, 7])

@@ -7,9 +7,9 @@ import pytest
 
 import certify
 from certify.proof.kinds import KINDS
+from tests.support.models import K4, from_tables, on_edges
 
 SAVED = Path(__file__).with_name("saved")
-COMPLETE = 1 - np.eye(4)
 MACHINE = np.array([[0, 1, -1, -1], [1, 0, 1, -1], [-1, 1, 0, -1], [-1, -1, -1, 0]])
 
 
@@ -27,10 +27,7 @@ def mixed(floor):
 
 
 def magnet_beside_a_hard_core():
-    edges = list(zip(*np.triu(COMPLETE).nonzero(), strict=True))
-    magnet = [((i, j), [[9, 1], [1, 9]]) for i, j in edges]
-    hard_core = [((i + 4, j + 4), [[1, 1], [1, 0]]) for i, j in edges]
-    return certify.FactorGraph.from_tables(magnet + hard_core)
+    return from_tables(on_edges(K4, [[9, 1], [1, 9]]) + on_edges(K4, [[1, 1], [1, 0]], first=4))
 
 
 # For each file: its model, and the verdict at T = 1.

@@ -10,15 +10,15 @@ from tests.support.models import (
     EQUAL,
     K4,
     Sample,
+    chain,
     coupling,
     ferromagnet,
+    from_tables,
     hard_core,
     on_edges,
     potts,
 )
 from tests.support.references.bp import Reference
-
-from_tables = certify.FactorGraph.from_tables
 
 
 @pytest.mark.parametrize(("build", "value"), [(potts, 3.8), (hard_core, 3.9), (ferromagnet, 1.07)])
@@ -108,18 +108,18 @@ def test_belief_bounds_close_wherever_the_enclosure_does():
     assert max(np.ptp(bounds, axis=0).max() for bounds in result.belief_bounds.values()) < 1e-6
 
 
-def chain(first, length):
-    return [((node, node + 1), coupling(4.0)) for node in range(first, first + length)]
-
-
 @pytest.mark.parametrize("method", ["auto", "enclosure"])
 @pytest.mark.parametrize(
     "factors",
     [
         on_edges(K4[:3, :3], coupling(2.0)),
         on_edges(K4, coupling(0.54)),
-        [*on_edges(K4, coupling(0.01)), *chain(3, 12), ((15,), np.array([1.0, 3.0]))],
-        [*chain(0, 15), ((7,), np.array([1.0, 3.0]))],
+        [
+            *on_edges(K4, coupling(0.01)),
+            *chain(12, coupling(4.0), first=3),
+            ((15,), np.array([1.0, 3.0])),
+        ],
+        [*chain(15, coupling(4.0)), ((7,), np.array([1.0, 3.0]))],
     ],
     ids=["slow loop", "near critical", "long tail", "chain"],
 )

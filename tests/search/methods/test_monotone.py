@@ -8,26 +8,17 @@ from flint import arb, arb_mat, ctx
 from scipy.optimize import brentq
 
 import certify
-from tests.paper_conditions.models import (
-    SIX_METHODS,
-    SOLVERS,
-    WITH_THRESHOLD,
-    build,
-    clique,
-    random_factors,
-    random_loopy,
-    ring,
-    spin_model,
-    threshold,
-)
-from tests.support.references import conditions as reference
+from tests.support.methods import SIX_METHODS, SOLVERS, WITH_THRESHOLD
+from tests.support.models import clique, from_logs, loopy_factors, random_factors, ring, spin_model
+from tests.support.references import conditions
+from tests.support.references.bp import limit_of_bp
 
 REFERENCES = {
-    "heskes": reference.heskes_threshold,
-    "tatikonda-jordan": reference.tatikonda_jordan_threshold,
-    "heskes-simple": reference.heskes_simple_threshold,
-    "sharp": reference.spectral_threshold,  # on pairwise models
-    "spectral": reference.spectral_threshold,
+    "heskes": conditions.heskes_threshold,
+    "tatikonda-jordan": conditions.tatikonda_jordan_threshold,
+    "heskes-simple": conditions.heskes_simple_threshold,
+    "sharp": conditions.spectral_threshold,  # on pairwise models
+    "spectral": conditions.spectral_threshold,
 }
 # On the 3 × 3 torus with J = 1, so that ω = 4/T.
 TORUS = {
@@ -37,6 +28,10 @@ TORUS = {
     "sharp": 1 / math.atanh(1 / 3),
     "spectral": 1 / math.atanh(1 / 3),
 }
+
+
+def threshold(factors, method, **options):
+    return certify.critical_temperature(from_logs(factors), method, **options).unique_above
 
 
 def assert_threshold(model, method, expected, **options):
@@ -57,41 +52,45 @@ def theta(paths, length):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("method", WITH_THRESHOLD)
 def test_pairwise_thresholds(method, seed):
-    factors = random_loopy(seed, variables=6, count=9, arities=(1, 2, 2, 2))
-    assert_threshold(build(factors), method, REFERENCES[method](factors))
+    factors = loopy_factors(seed, variables=6, count=9, arities=(1, 2, 2, 2))
+    assert_threshold(from_logs(factors), method, REFERENCES[method](factors))
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("seed", range(3))
 def test_heskes_threshold_with_larger_factors(seed, solver):
-    factors = random_loopy(seed, variables=7, count=6, arities=(2, 3, 4))
-    assert_threshold(build(factors), "heskes", reference.heskes_threshold(factors), solver=solver)
+    factors = loopy_factors(seed, variables=7, count=6, arities=(2, 3, 4))
+    assert_threshold(
+        from_logs(factors), "heskes", conditions.heskes_threshold(factors), solver=solver
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_spectral_threshold_with_larger_factors(seed):
-    factors = random_loopy(seed, variables=7, count=6, arities=(2, 3, 4))
-    assert_threshold(build(factors), "spectral", reference.spectral_threshold(factors))
+    factors = loopy_factors(seed, variables=7, count=6, arities=(2, 3, 4))
+    assert_threshold(from_logs(factors), "spectral", conditions.spectral_threshold(factors))
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("seed", range(2))
 def test_sharp_lies_between_heskes_and_the_contraction_that_proves_it(seed, solver):
-    factors = random_loopy(seed, variables=7, count=6, arities=(2, 3))
-    contraction = reference.spectral_threshold(factors, lambda table, i, j: reference.omega(table))
+    factors = loopy_factors(seed, variables=7, count=6, arities=(2, 3))
+    contraction = conditions.spectral_threshold(
+        factors, lambda table, i, j: conditions.omega(table)
+    )
     found = threshold(factors, "sharp", solver=solver)
-    assert contraction <= found < reference.heskes_threshold(factors)
+    assert contraction <= found < conditions.heskes_threshold(factors)
 
 
 def test_spectral_threshold_with_zeros():
     compared = 0
     for seed in range(40):
-        factors = random_loopy(seed, variables=6, count=7, zeros=0.08)
-        if reference.supported(factors) is None:
+        factors = loopy_factors(seed, variables=6, count=7, zeros=0.08)
+        if conditions.supported(factors) is None:
             continue
-        left = reference.simplified(factors)
-        if reference.most_cycles(left) > 1:
-            expected = reference.spectral_threshold(left)
+        left = conditions.simplified(factors)
+        if conditions.most_cycles(left) > 1:
+            expected = conditions.spectral_threshold(left)
             assert threshold(factors, "spectral") == pytest.approx(expected, rel=1e-6)
             compared += math.isfinite(expected) and any(np.isinf(t).any() for _, t in left)
         if compared == 3:
@@ -101,14 +100,14 @@ def test_spectral_threshold_with_zeros():
 
 @pytest.mark.parametrize("method", WITH_THRESHOLD)
 def test_the_hottest_component_sets_the_threshold(method):
-    parts = [random_loopy(seed) for seed in range(10, 14)]
+    parts = [loopy_factors(seed) for seed in range(10, 14)]
     # The components' variables are interleaved, and one more component is a tree.
     factors = [
         (tuple(5 * v + k for v in scope), table)
         for k, part in enumerate([*parts, spin_model([(0, 1), (1, 2)], 50)])
         for scope, table in part
     ]
-    assert_threshold(build(factors), method, max(map(REFERENCES[method], parts)))
+    assert_threshold(from_logs(factors), method, max(map(REFERENCES[method], parts)))
 
 
 @pytest.mark.parametrize(("paths", "length"), [(3, 200), (300, 2)], ids=["long cycles", "hubs"])
@@ -116,7 +115,7 @@ def test_the_hottest_component_sets_the_threshold(method):
 @pytest.mark.parametrize("method", ["sharp", "spectral"])
 def test_theta_graphs(method, solver, paths, length):
     expected = 1 / math.atanh((paths - 1) ** (-1 / length))
-    assert_threshold(build(spin_model(theta(paths, length))), method, expected, solver=solver)
+    assert_threshold(from_logs(spin_model(theta(paths, length))), method, expected, solver=solver)
 
 
 @pytest.mark.parametrize("scale", [1e-100, 1e90])
@@ -130,7 +129,7 @@ def test_thresholds_scale_with_the_couplings(method, scale):
 def test_a_strong_loop_with_a_weak_chord(method, weak):
     # Parallel edges are critical where Σ t/(1 + t) = 1, and t/(1 + t) = (1 − e^(−2βJ))/2.
     beta = brentq(lambda b: -math.expm1(-2 * b * weak) - 2 * math.exp(-2 * b), 0.1, 50)
-    assert_threshold(build(spin_model([(0, 1)] * 3, [1, 1, weak])), method, 1 / beta)
+    assert_threshold(from_logs(spin_model([(0, 1)] * 3, [1, 1, weak])), method, 1 / beta)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -149,7 +148,7 @@ def test_couplings_that_span_many_orders_of_magnitude(solver):
 
     with ctx.workprec(300):
         expected = 1 / brentq(determinant, 1, 1.5)
-    model = build(spin_model(pairs, couplings))
+    model = from_logs(spin_model(pairs, couplings))
     assert_threshold(model, "spectral", expected)
     # The cone program's margin is below its solver's accuracy here. It errs on the safe side.
     found = certify.critical_temperature(model, "sharp", solver=solver).unique_above
@@ -158,7 +157,7 @@ def test_couplings_that_span_many_orders_of_magnitude(solver):
 
 @pytest.mark.parametrize("method", ["convexity", "heskes", "sharp", "spectral"])
 def test_a_single_loop_is_unique_at_every_temperature(method):
-    model = build(spin_model([*ring(5), (0, 5), (5, 6)], 1000.0))
+    model = from_logs(spin_model([*ring(5), (0, 5), (5, 6)], 1000.0))
     bracket = certify.critical_temperature(model, method)
     assert bracket.unique_above == 0
     assert certify.verify(model, bracket.unique_certificate, 1e-100) == "unique"
@@ -171,12 +170,12 @@ def test_spectral_holds_at_every_temperature_on_a_loop_with_one_hard_factor():
 
 
 def test_convexity_proves_nothing_at_any_temperature_with_two_cycles():
-    bracket = certify.critical_temperature(build(spin_model(clique(4))), "convexity")
+    bracket = certify.critical_temperature(from_logs(spin_model(clique(4))), "convexity")
     assert (bracket.unique_above, bracket.certificates) == (math.inf, ())
 
 
 def test_alpha_is_undefined_where_a_coupling_is_infinite():
-    hard_core = build([(pair, [[0, 0], [0, -np.inf]]) for pair in clique(4)])
+    hard_core = from_logs([(pair, [[0, 0], [0, -np.inf]]) for pair in clique(4)])
     assert certify.critical_temperature(hard_core, "spectral").alpha() is None
 
 
@@ -190,7 +189,7 @@ def test_a_method_stops_within_a_billionth_of_its_threshold(method):
 @pytest.mark.parametrize("degree", [3, 4])
 @pytest.mark.parametrize("method", [*SIX_METHODS, "enclosure", "signed", "exhaustive"])
 def test_no_method_certifies_a_ferromagnet_just_past_its_transition(method, degree):
-    model = build(spin_model(clique(degree + 1), math.atanh(1 / (degree - 1)) * (1 + 1e-9)))
+    model = from_logs(spin_model(clique(degree + 1), math.atanh(1 / (degree - 1)) * (1 + 1e-9)))
     assert certify.check(model, method, time_limit=0.4).verdict != "unique"
 
 
@@ -198,10 +197,10 @@ def test_no_method_certifies_a_ferromagnet_just_past_its_transition(method, degr
 @pytest.mark.parametrize("method", WITH_THRESHOLD)
 def test_relabelling_changes_no_threshold(method, seed):
     pairwise = method in ("tatikonda-jordan", "heskes-simple")
-    factors = random_loopy(seed, arities=(2,) if pairwise else (2, 3))
+    factors = loopy_factors(seed, arities=(2,) if pairwise else (2, 3))
     rng = np.random.default_rng(seed)
     names = rng.permutation(5).tolist()
-    states = {v: rng.permutation(live) for v, live in reference.supported(factors).items()}
+    states = {v: rng.permutation(live) for v, live in conditions.supported(factors).items()}
     relabelled = []
     for number in rng.permutation(len(factors)):
         scope, table = factors[number]
@@ -216,7 +215,7 @@ def test_relabelling_changes_no_threshold(method, seed):
 def test_moving_unary_terms_changes_no_threshold(method, seed):
     # Theorem 8.2 depends on such terms, except in its binary form, Corollary 8.3.
     options = {"tatikonda-jordan": {"states": (2,)}, "heskes": {"arities": (2, 3)}}
-    factors = random_loopy(seed, **options.get(method, {}))
+    factors = loopy_factors(seed, **options.get(method, {}))
     rng = np.random.default_rng(seed)
     moved = []
     for scope, table in factors:
@@ -230,9 +229,9 @@ def test_moving_unary_terms_changes_no_threshold(method, seed):
 @pytest.mark.parametrize("size", [0, 1], ids=["constant", "product of unary terms"])
 @pytest.mark.parametrize("seed", range(2))
 def test_a_fake_interaction_leaves_the_heskes_threshold(seed, size, solver):
-    factors = random_loopy(seed)
+    factors = loopy_factors(seed)
     rng = np.random.default_rng(seed)
-    live = reference.supported(factors)
+    live = conditions.supported(factors)
     scope = tuple(live)[:3]
     fake = (scope, size * sum(np.ix_(*(rng.normal(size=len(live[v])) for v in scope))))
     found = threshold([*factors, fake], "heskes", solver=solver)
@@ -243,10 +242,10 @@ def test_a_fake_interaction_leaves_the_heskes_threshold(seed, size, solver):
 def test_bp_forgets_its_start_wherever_convergence_is_claimed(seed):
     rng = np.random.default_rng(seed)
     factors = random_factors(rng, variables=4, count=6, arities=(2, 3))
-    result = certify.check(build(factors), "spectral", 1.001 * threshold(factors, "spectral"))
+    result = certify.check(from_logs(factors), "spectral", 1.001 * threshold(factors, "spectral"))
     assert result.converges
     first, second = (
-        reference.limit_of_bp(factors, lambda n: 20 * rng.normal(size=n), result.temperature)
+        limit_of_bp(factors, lambda n: 20 * rng.normal(size=n), result.temperature)
         for _ in range(2)
     )
     assert first == pytest.approx(second, abs=1e-6)

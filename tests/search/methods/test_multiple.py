@@ -13,12 +13,11 @@ from tests.support.models import (
     K4,
     Sample,
     coupling,
+    from_tables,
     hard_core_factors,
     on_edges,
 )
 from tests.support.references.bp import Reference
-
-from_tables = certify.FactorGraph.from_tables
 
 
 def proved_multiple(model, method="multiple", temperature=1.0):

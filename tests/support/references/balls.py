@@ -4,9 +4,27 @@ from itertools import product
 from math import prod
 
 import numpy as np
-from flint import arb
+import pytest
+from flint import arb, ctx
 
-from tests.support.references.bp import loop_edges
+from certify.proof.certificate import Betas
+from certify.proof.numerics import rounding
+from tests.support.references.bp import core_edges
+
+ARITHMETICS = pytest.mark.parametrize("logs", [False, True], ids=["plain", "logarithmic"])
+INTERVALS = [Betas(1.0, 1.0), Betas.at(0.3), Betas(0.9, 1.1), Betas(0.0, 2.0)]
+QUOTIENT_ERROR = 1e-25
+
+
+def checker_conditions(bits):
+    """A fixture for a whole file: balls of this precision, and floats that overflow quietly."""
+
+    @pytest.fixture(autouse=True)
+    def conditions():
+        with ctx.workprec(bits), np.errstate(all="ignore"):
+            yield
+
+    return conditions
 
 
 class ExactSweep:
@@ -23,7 +41,7 @@ class ExactSweep:
                     entry = arb(float(table[at]))
                     entries[cell] = (beta * (entry if sample.log else entry.log())).exp()
             self.tables.append(entries)
-        self.loops = loop_edges(core)
+        self.loops = core_edges(core)
         self.reference = dict(zip(sorted({v for _, v in self.loops}), reference, strict=True))
         self.messages = {
             (factor, variable): [arb(1)] * len(live[variable])
@@ -99,3 +117,21 @@ def escapes(values, lower, upper, slack=1e-150):
             and (high == np.inf or value - slack <= arb(high))
         )
     ]
+
+
+def corners_and_inside(box, rng, corners=3):
+    lower, upper = np.nan_to_num(box, neginf=-3000, posinf=3000)
+    points = [np.where(rng.random(len(lower)) < 0.5, lower, upper) for _ in range(corners)]
+    return [point.tolist() for point in (*points, rng.uniform(lower, upper).clip(lower, upper))]
+
+
+def some_beta(betas, rng):
+    return arb(float(rng.choice([betas.low, betas.high, rng.uniform(*betas)])))
+
+
+def magnitudes(seed, count=300):
+    """Positive floats of every size, with the awkward ones."""
+    rng = np.random.default_rng(seed)
+    awkward = [5e-324, rounding.TINY, rounding.HUGE, 1, 1 - 2**-53, 1 + 2**-52, 19.1, 709.8, 745.2]
+    spread = [10 ** rng.uniform(-323, 308, count), 10 ** rng.uniform(-3, 3, count)]
+    return np.concatenate([awkward, *spread, 1 + rng.normal(size=count) * 1e-9])

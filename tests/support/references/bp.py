@@ -103,7 +103,7 @@ class Reference:
         """The log-ratios on a core's loop edges, as a witness lays them out."""
         on_loops = np.unique(core.variables[core.edge_variable]).tolist()
         ratios = []
-        for factor, variable in loop_edges(core):
+        for factor, variable in core_edges(core):
             message, r = (
                 messages[self.places[factor, variable]],
                 reference[on_loops.index(variable)],
@@ -112,7 +112,52 @@ class Reference:
         return np.concatenate(ratios)
 
 
-def loop_edges(core):
+def core_edges(core):
     """The model's numbers of the factor and the variable of each loop edge."""
     factors, variables = core.factors[core.edge_factor], core.variables[core.edge_variable]
     return list(zip(factors.tolist(), variables.tolist(), strict=True))
+
+
+def sweep(factors, messages):
+    """One parallel sweep of BP on logarithms of messages, which are keyed by (factor, variable)."""
+    fresh = {}
+    for f, i in messages:
+        scope, belief = factors[f]
+        for g, j in messages:
+            if g != f and j != i and j in scope:
+                belief = belief + messages[g, j].reshape([-1 if v == j else 1 for v in scope])
+        rows = np.moveaxis(belief, scope.index(i), 0).reshape(len(messages[f, i]), -1)
+        message = np.logaddexp.reduce(rows, axis=1)
+        fresh[f, i] = message - message.max()
+    return fresh
+
+
+def limit_of_bp(factors, start, temperature=1.0, sweeps=2000):
+    """The messages at which BP settles from `start(number of states)`, as one vector."""
+    factors = [(scope, table / temperature) for scope, table in factors]
+    messages = _started(factors, start)
+    for _ in range(sweeps):
+        before, messages = messages, sweep(factors, messages)
+        if all(np.abs(messages[key] - before[key]).max() < 1e-9 for key in messages):
+            return np.concatenate(list(messages.values()))
+    raise AssertionError("BP did not settle")
+
+
+def beliefs_after(factors, sweeps, rng):
+    """Beliefs after undamped parallel sweeps on potentials, from a random positive start."""
+    with np.errstate(divide="ignore"):
+        factors = [(scope, np.log(table)) for scope, table in factors]
+    messages = _started(factors, lambda size: 3 * rng.normal(size=size))
+    for _ in range(sweeps):
+        messages = sweep(factors, messages)
+    variables = sorted({v for _, v in messages})
+    logs = [sum(m for (_, v), m in messages.items() if v == variable) for variable in variables]
+    return np.concatenate([np.exp(log - np.logaddexp.reduce(log)) for log in logs])
+
+
+def _started(factors, start):
+    return {
+        (f, v): start(size)
+        for f, (scope, table) in enumerate(factors)
+        for v, size in zip(scope, table.shape, strict=True)
+    }

@@ -152,29 +152,3 @@ def tatikonda_jordan_threshold(factors):
 
 def heskes_simple_threshold(factors):
     return _heaviest_node(factors, omega)
-
-
-def sweep(factors, messages):
-    """One parallel sweep of BP on logarithms of messages, which are keyed by (factor, variable)."""
-    fresh = {}
-    for f, i in messages:
-        scope, belief = factors[f]
-        for g, j in messages:
-            if g != f and j != i and j in scope:
-                belief = belief + messages[g, j].reshape([-1 if v == j else 1 for v in scope])
-        rows = np.moveaxis(belief, scope.index(i), 0).reshape(len(messages[f, i]), -1)
-        message = np.logaddexp.reduce(rows, axis=1)
-        fresh[f, i] = message - message.max()
-    return fresh
-
-
-def limit_of_bp(factors, start, temperature=1.0, sweeps=2000):
-    """The messages at which BP settles from `start(number of states)`, as one vector."""
-    factors = [(scope, table / temperature) for scope, table in factors]
-    sizes = {v: n for scope, t in factors for v, n in zip(scope, t.shape, strict=True)}
-    messages = {(f, v): start(sizes[v]) for f, v in edges(factors)}
-    for _ in range(sweeps):
-        before, messages = messages, sweep(factors, messages)
-        if all(np.abs(messages[key] - before[key]).max() < 1e-9 for key in messages):
-            return np.concatenate(list(messages.values()))
-    raise AssertionError("BP did not settle")

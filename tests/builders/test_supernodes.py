@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 import certify
-from tests.formats.test_writing import random_model
-from tests.support.samples import BIF, joint
+from tests.support.models import awkward_model
+from tests.support.references.enumeration import joint
+from tests.support.samples import BIF
 
 
 @pytest.mark.parametrize("log", [False, True])
 def test_grouping_keeps_every_probability(log):
     for seed in range(60):
-        model, random = random_model(seed, log), np.random.default_rng(seed)
+        model, random = awkward_model(seed, log), np.random.default_rng(seed)
         model = certify.FactorGraph(
             model.wiring, random.integers(1, 9, len(model.entries)), log, observed=model.observed
         )

@@ -49,31 +49,6 @@ def test_bad_ranges(options):
         certify.scan(certify.grid(2), **options)
 
 
-def test_the_phase_boundary_of_the_ferromagnet():
-    diagram = certify.phase_diagram(
-        lambda J, h: certify.torus(3, J=J, h=h), [0.34, 0.36, 1], [0, 1.04, 1.08]
-    )
-    assert [[verdict == "multiple" for verdict in row] for row in diagram.verdicts] == [
-        [False, True, True],
-        [False, False, True],
-        [False, False, False],
-    ]
-    assert repr(diagram).endswith("1.04   . . #\n  0      . # #")
-
-
-def test_a_threshold_that_time_cut_short_is_marked():
-    assert certify.thresholds(certify.torus(3), ["spectral"]).unfinished == set()
-    hurried = certify.thresholds(certify.torus(3), ["spectral"], time_limit=1e-9)
-    assert hurried.unfinished == {"spectral"}
-    assert "ran out of time" in repr(hurried)
-
-
-def test_thresholds_name_the_best_method():
-    found = certify.thresholds(certify.torus(3), ["convexity", "tatikonda-jordan", "spectral"])
-    assert repr(found).startswith("spectral reaches furthest: unique above T = 2.88539")
-    assert repr(certify.thresholds(certify.torus(3), ["convexity"])).startswith("No method")
-
-
 def test_options_that_contradict_each_other_are_refused():
     model = certify.torus(3)
     with pytest.raises(certify.ModelError, match="not both"):

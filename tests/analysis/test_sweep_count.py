@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import certify
-from tests.support.models import EQUAL, K4, chain, coupling, on_edges
-from tests.support.references.bp import beliefs_after
+from tests.support.models import EQUAL, K4, Sample, chain, coupling, on_edges
+from tests.support.references.bp import Reference, beliefs_after
 
 
 def test_a_chain_of_equalities_observed_at_one_end():
@@ -52,3 +52,29 @@ def test_the_count_holds_on_random_models_with_zeros():
             counted += 1
             limit = certify.infer(model, tolerance=1e-13).probabilities
             assert np.abs(beliefs_after(factors, sweeps, rng) - limit).max() <= 1e-6
+
+
+@pytest.mark.parametrize("method", ["auto", "enclosure"])
+@pytest.mark.parametrize(
+    "factors",
+    [
+        on_edges(K4[:3, :3], coupling(2.0)),
+        on_edges(K4, coupling(0.54)),
+        [
+            *on_edges(K4, coupling(0.01)),
+            *chain(12, coupling(4.0), first=3),
+            ((15,), np.array([1.0, 3.0])),
+        ],
+        [*chain(15, coupling(4.0)), ((7,), np.array([1.0, 3.0]))],
+    ],
+    ids=["slow loop", "near critical", "long tail", "chain"],
+)
+def test_the_promised_sweeps_are_enough_and_not_far_too_many(factors, method):
+    sample = Sample([2] * (1 + max(max(scope) for scope, _ in factors)), factors, log=False)
+    promised = certify.check(sample.model, method).sweeps(1e-6)
+    reference = Reference(sample)
+    limit = reference.beliefs(reference.fixed_points()[0])
+    messages, needed = reference.starts(4, 100.0), 0
+    while max(np.abs(reference.beliefs(run) - limit).max() for run in messages) > 1e-6:
+        messages, needed = reference.sweep(messages), needed + 1
+    assert needed <= promised <= 100 * needed

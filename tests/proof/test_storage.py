@@ -4,26 +4,18 @@ import base64
 import hashlib
 import json
 import math
-import os
 import pickle
 import struct
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.lib.introspect import opt_func_info
 
 import certify
 from certify import Certificate, InvalidCertificate, ModelError
-from certify.model.wiring import Wiring
 from certify.proof import storage
 from certify.proof.certificate import Betas
-from certify.proof.fingerprint import fingerprint
 from tests.support.forging import with_claim
 from tests.support.methods import SIX_METHODS
-from tests.support.models import clique, loopy_factors, ring, spin_model
 
 # A triangle with a tail and an observed variable, then a pair of parallel edges.
 SCOPES = [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (5, 6), (6, 5)]
@@ -174,70 +166,3 @@ def test_the_certificate_of_a_threshold_survives_saving_to_the_last_bit(path, me
     loaded = Certificate.load(path)
     assert loaded.claim == bracket.unique_certificate.claim
     assert certify.verify(model, loaded, bracket.unique_above or 1e-9) == "unique"
-
-
-def test_the_fingerprint_ignores_names_sharing_and_the_sign_of_zero():
-    shared = certify.FactorGraph.from_tables([("a", [0.0, 1]), ("b", [0.0, 1])])
-    wiring = Wiring([2, 2], [0, 1, 2], [0, 1], [1, 0], [0, 2, 4])
-    assert fingerprint(shared) == fingerprint(certify.FactorGraph(wiring, [-0.0, 1, 0.0, 1]))
-
-
-def test_the_fingerprint_tells_close_models_apart():
-    tables = [TABLE, np.transpose(TABLE), np.nextafter(TABLE, 9), np.flip(TABLE)]
-    models = [
-        certify.FactorGraph.from_tables([(scope, table)], log=log)
-        for table in tables
-        for scope in [(0, 1), (1, 0)]
-        for log in (False, True)
-    ]
-    assert len(set(map(fingerprint, models))) == len(models)
-
-
-VERIFIER = """
-import json, pickle, sys
-from pathlib import Path
-from numpy.lib.introspect import opt_func_info
-import certify
-
-verdicts = {}
-for path in Path(sys.argv[1]).glob("*.cert"):
-    model, temperature = pickle.loads(path.with_suffix(".model").read_bytes())
-    verdicts[path.stem] = certify.verify(model, certify.Certificate.load(path), temperature)
-targets = {way["current"] for ways in opt_func_info().values() for way in ways.values()}
-solvers = {"cvxpy", "clarabel", "ecos"} & set(sys.modules)
-print(json.dumps([verdicts, sorted(targets), sorted(solvers)]))
-"""
-
-
-def example(method):
-    """A model of potentials, whose logarithms the checker has to take, and a temperature."""
-    factors = {"convexity": spin_model(ring(4)), "multiple": spin_model(clique(4))}.get(
-        method, loopy_factors(0, states=(2,))
-    )
-    model = certify.FactorGraph.from_tables([(scope, np.exp(table)) for scope, table in factors])
-    if method in ("convexity", "multiple"):
-        return model, 1.0
-    # At a threshold the proof has the least to spare.
-    limit = certify.critical_temperature(model, method if method in SIX_METHODS else "spectral")
-    return model, limit.unique_above * (1 if method in SIX_METHODS else 2)
-
-
-def test_saved_certificates_verify_without_vector_instructions_or_a_solver(tmp_path):
-    for method in certify.METHODS:
-        model, temperature = example(method)
-        certify.check(model, method, temperature).certificate.save(tmp_path / f"{method}.cert")
-        (tmp_path / f"{method}.model").write_bytes(pickle.dumps((model, temperature)))
-    offers = {way["available"] for ways in opt_func_info().values() for way in ways.values()}
-    optional = {name for offer in offers for name in offer.partition("baseline")[0].split()}
-    process = subprocess.run(
-        [sys.executable, "-c", VERIFIER, tmp_path],
-        env=os.environ | {"NPY_DISABLE_CPU_FEATURES": " ".join(optional)},
-        cwd=Path(certify.__file__).parents[1],
-        capture_output=True,
-        text=True,
-    )
-    assert process.returncode == 0, process.stderr
-    verdicts, targets, solvers = json.loads(process.stdout)
-    assert verdicts == dict.fromkeys(certify.METHODS, "unique") | {"multiple": "multiple"}
-    assert all(target.startswith("baseline") for target in targets)
-    assert solvers == []

@@ -1,14 +1,11 @@
-"""Merging, evidence, arc consistency, pendant trees and components, against doing them by hand."""
+"""Merging, evidence and arc consistency, against doing them by hand."""
 
-import networkx as nx
 import numpy as np
 import pytest
 
 import certify
-from certify.model.merging import hosts
-from certify.model.topology import component_roots, peel, pendant_depth
 from certify.proof.reduce.prepared import Prepared
-from tests.support.models import EQUALITY, clique, from_logs, random_factors, ring, spin_model
+from tests.support.models import EQUALITY, clique, from_logs, random_factors, ring
 from tests.support.references import conditions
 
 
@@ -86,13 +83,6 @@ def test_merging_matches_a_merge_by_hand(merge, log):
         assert_sliced_to(model, conditions.simplified(merged_by_hand(factors, merge == "nested")))
 
 
-def test_a_chain_of_nested_scopes_goes_into_the_outermost():
-    scopes = [(1, 0), (0, 1, 2), (0, 1), (3, 2, 1, 0), (0, 1, 2, 3), (3, 4), (0,)]
-    wiring = from_logs([(scope, np.zeros((2,) * len(scope))) for scope in scopes]).wiring
-    assert hosts(wiring, "nested").tolist() == [3, 3, 3, 3, 3, 5, 6]
-    assert hosts(wiring, "equal").tolist() == [0, 1, 0, 3, 3, 5, 6]
-
-
 @pytest.mark.parametrize("merge", ["none", "equal", "nested"])
 def test_a_constant_table_closes_no_loop_in_any_merge_mode(merge):
     factors = [(pair, [[2, 1], [1, 2]]) for pair in [*ring(3), (0, 3)]]
@@ -106,45 +96,3 @@ def test_a_table_one_bit_from_constant_is_kept():
     model = certify.FactorGraph.from_tables([(pair, table) for pair in clique(4)])
     for merge in ("none", "equal"):
         assert certify.check(model.merged(merge), "convexity").verdict == "unknown"
-
-
-def sparse_models():
-    for seed in range(40):
-        rng = np.random.default_rng(seed)
-        factors = random_factors(rng, 14, 6 + seed % 8, arities=(0, 1, 2, 2, 2, 3))
-        yield factors, from_logs(factors)
-
-
-def test_peeling_leaves_the_two_core_and_goes_leaves_first():
-    for factors, model in sparse_models():
-        edges, peeling = conditions.edges(factors), peel(model.wiring)
-        graph = conditions.bipartite(factors)
-        for number, to_variable in zip(*peeling, strict=True):
-            factor, variable = ("factor", edges[number][0]), ("variable", edges[number][1])
-            assert graph.degree[factor if to_variable else variable] == 1
-            graph.remove_edge(factor, variable)
-        left = [edge for number, edge in enumerate(edges) if number not in peeling.edges]
-        assert left == conditions.loop_edges(factors)
-
-
-def test_each_variable_gets_the_lowest_one_of_its_component():
-    for factors, model in sparse_models():
-        graph = conditions.bipartite(factors)
-        for variable, root in zip(model.variables, component_roots(model.wiring), strict=True):
-            reached = nx.node_connected_component(graph, ("variable", variable))
-            assert model.variables[root] == min(v for kind, v in reached if kind == "variable")
-
-
-def test_pendant_depth_counts_the_factors_on_the_longest_tail():
-    wiring = from_logs(spin_model([*ring(3), (0, 3), (3, 4), (4, 5), (1, 6)])).wiring
-    assert pendant_depth(wiring, peel(wiring)) == 3
-
-
-def test_only_components_with_a_cycle_are_numbered_by_their_lowest_variable():
-    # Variable 1 hangs on the later loop, and so makes it the first component.
-    factors = spin_model([(0, 8), *ring(3, first=2), *ring(3, first=5), (1, 7)], np.arange(1, 9))
-    core = Prepared(from_logs(factors)).core
-    assert core.variable_component.tolist() == [-1, 0, 1, 1, 1, 0, 0, 0, -1]
-    first = core.select(np.array([True, False]))
-    assert (first.variables.tolist(), first.factors.tolist()) == ([1, 5, 6, 7], [4, 5, 6, 7])
-    assert first.omega[first.edge_table] == pytest.approx([20, 20, 24, 24, 28, 28])

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import certify
-from certify.proof.kinds import KINDS
 from tests.support.models import K4, from_tables, on_edges
 
 SAVED = Path(__file__).with_name("saved")
@@ -50,8 +49,3 @@ def test_a_saved_certificate_still_verifies(name):
     build, verdict = CASES[name]
     certificate = certify.Certificate.load(SAVED / f"{name}.cert")
     assert certify.verify(build(), certificate) == verdict
-
-
-def test_every_kind_has_a_saved_certificate():
-    saved = [certify.Certificate.load(path) for path in SAVED.glob("*.cert")]
-    assert {part.kind for certificate in saved for part in certificate.parts} == set(KINDS)

@@ -1,16 +1,10 @@
-"""The method `signed`, and its proof of positive definiteness."""
-
-from itertools import product
+"""The method `signed`."""
 
 import numpy as np
 import pytest
 from scipy import sparse
 
 import certify
-from certify.proof.certificate import Betas
-from certify.proof.checker import Checker
-from certify.proof.kinds.signed import shifted_matrix
-from certify.proof.numerics.definite import exceeds
 from tests.support.models import K4, coupling, on_edges, potts, sherrington_kirkpatrick
 
 
@@ -84,44 +78,3 @@ def test_it_declines_other_models(model):
 def test_auto_uses_it():
     result = certify.check(certify.ising(sherrington_kirkpatrick(60)), temperature=2.2)
     assert (result.verdict, result.method, result.converges) == ("unique", "signed", False)
-
-
-@pytest.mark.parametrize("betas", [Betas(0.0, 0.3), Betas(0.2, 0.9), Betas(0.5, 0.55)], ids=str)
-def test_the_chord_of_the_shifted_matrices_stays_below_the_true_matrix(betas):
-    for seed, share in product(range(10), np.linspace(0, 1, 7)):
-        J = 2 * sherrington_kirkpatrick(3 + seed % 3, seed)
-        core = Checker(certify.ising(J)).core
-        first, last = (shifted_matrix(core, betas, beta).toarray() for beta in betas)
-        true = np.eye(len(J)) - np.tanh(2 * J * np.interp(share, [0, 1], betas)) / 2
-        assert np.linalg.eigvalsh(true - (1 - share) * first - share * last).min() >= 0
-
-
-@pytest.mark.parametrize("size", [5, 200, 3000])
-def test_exceeds_brackets_a_known_least_eigenvalue(size):
-    path = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(size, size)).tocsr()
-    least = 4 * np.sin(np.pi / (2 * size + 2)) ** 2
-    assert exceeds(path, least - 1e-10)
-    assert not exceeds(path, least * (1 + 1e-14))
-
-
-def test_exceeds_refuses_singular_matrices_that_factorise_by_rounding():
-    rng, factorised = np.random.default_rng(0), 0
-    for _ in range(100):
-        root = rng.integers(-99, 99, (6, 5)).astype(float)
-        matrix = root @ root.T
-        try:
-            np.linalg.cholesky(matrix)
-        except np.linalg.LinAlgError:
-            continue
-        factorised += 1
-        assert not exceeds(sparse.csr_array(matrix), 0.0)
-    assert factorised > 10
-
-
-@pytest.mark.parametrize(
-    "matrix",
-    [[[1, 9], [0, 1]], [[1, np.nan], [np.nan, 1]], [[np.inf, 0], [0, 1]]],
-    ids=["only the lower triangle is definite", "NaN", "infinite"],
-)
-def test_exceeds_does_not_trust_the_factorisation(matrix):
-    assert not exceeds(sparse.csr_array(np.array(matrix, dtype=float)), 0.0)

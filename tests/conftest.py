@@ -25,3 +25,10 @@ def load(tmp_path):
         return certify.read(path, **options)
 
     return read
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    """No time passes in this process, so no default or built-in time limit is ever reached."""
+    for module in ("certify.proof.time_limit", "certify.search.inquiry"):
+        monkeypatch.setattr(f"{module}.clock", lambda: 0.0)

@@ -1,17 +1,16 @@
 """Verdicts on the public models. Each of these needs only a few seconds."""
 
-import math
-
 import pytest
 
 import certify
+from tests.support import untimed
 
 
 def test_every_bayesian_network_is_unique_without_evidence(corpus):
     paths = sorted((corpus / "bayes").iterdir())
     assert len(paths) == 24
     for path in paths:
-        result = certify.check(certify.read(path))
+        result = untimed.check(certify.read(path))
         assert (result.verdict, result.converges) == ("unique", True), path.name
 
 
@@ -26,5 +25,5 @@ def test_every_bayesian_network_is_unique_without_evidence(corpus):
 )
 def test_models_that_need_the_stronger_tools(corpus, name, method, verdict):
     model = certify.read(corpus / "uai" / f"{name}.uai", evidence="auto")
-    result = certify.check(model, method, time_limit=math.inf)
+    result = untimed.check(model, method)
     assert certify.verify(model, result.certificate) == verdict

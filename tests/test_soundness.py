@@ -1,6 +1,8 @@
 """Verdicts, boxes, bounds and sweep counts on seeded small models, against independent solvers."""
 
+import math
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,14 +13,26 @@ from certify.proof.boxes.enclosure import Enclosure
 from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
 from certify.proof.reduce.folding import fold
+from tests.support import untimed
 from tests.support.models import FAMILIES, random_sample
 from tests.support.references.bp import Reference
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 EACH_FAMILY = pytest.mark.parametrize("family", FAMILIES)
 MODELS_A_FAMILY = 400
-# These end by themselves. The others search until they run out of time.
+# Every sample meets all the quick methods, and one of the slow ones in turn.
 QUICK = ("convexity", "tatikonda-jordan", "heskes-simple", "spectral", "signed", "enclosure")
 SLOW = ("heskes", "sharp", "multiple", "exhaustive", "auto")
+# How many of its 80 samples each slow method must decide. `heskes` and `sharp` need weak, positive
+# tables, and `multiple` needs several fixed points.
+LEAST_DECIDED = {
+    "spins": (12, 25, 14, 68, 68),
+    "binary": (9, 19, 21, 65, 65),
+    "mixed": (3, 17, 18, 58, 64),
+    "zeros": (2, 4, 6, 35, 35),
+    "extreme": (2, 7, 3, 62, 58),
+}
 
 
 @cache
@@ -82,17 +96,34 @@ def test_the_box_holds_the_iterates_of_bp_from_any_start(family):
 
 @EACH_FAMILY
 def test_no_method_contradicts_another_or_the_fixed_points_found(family):
-    tally = Counter()
+    tally, decided = Counter(), Counter()
     for seed, (sample, model, _, points) in enumerate(solved(family)):
-        limits = dict.fromkeys(QUICK, 1.0) | {SLOW[seed % len(SLOW)]: 0.05}
-        results = [certify.check(model, m, sample.temperature, s) for m, s in limits.items()]
+        slow = SLOW[seed % len(SLOW)]
+        results = [untimed.check_briefly(model, m, sample.temperature) for m in (*QUICK, slow)]
         verdicts = {str(result.verdict) for result in results}
         assert not {"unique", "multiple"} <= verdicts, seed
         assert len(points) < 2 or "unique" not in verdicts, seed
         assert not any("rejected" in step.reason for r in results for step in r.steps), seed
         tally.update([*verdicts, f"{min(len(points), 2)} found"])
+        # A model without loops is decided before any search.
+        if results[-1].certificate and results[-1].certificate.parts:
+            decided[slow] += 1
     assert tally["unique"] > 0.45 * MODELS_A_FAMILY
     assert tally["2 found"] >= 12
+    for method, least in zip(SLOW, LEAST_DECIDED[family], strict=True):
+        assert decided[method] >= least, method
+
+
+@pytest.mark.parametrize("family", ["spins", "binary", "mixed"])
+def test_no_second_fixed_point_is_found_where_heskes_only_just_holds(family):
+    # Most samples are too cold for this method, so these are warmed up to its threshold.
+    reached = 0
+    for sample, model, _, _ in [case for case in solved(family) if len(case[3]) > 1][:8]:
+        threshold = untimed.critical_temperature(model, "heskes", tolerance=0.01).unique_above
+        if threshold < math.inf:
+            assert len(Reference(replace(sample, temperature=threshold)).fixed_points()) == 1
+            reached += 1
+    assert reached == 8
 
 
 @EACH_FAMILY
@@ -100,7 +131,7 @@ def test_models_with_two_fixed_points_are_proved_multiple(family):
     cases = [case for case in solved(family) if len(case[3]) > 1][:12]
     recognised = 0
     for sample, model, reference, _ in cases:
-        result = certify.check(model, "multiple", sample.temperature)
+        result = untimed.check(model, "multiple", sample.temperature)
         assert result.verdict == "multiple"
         assert not result.converges
         assert certify.verify(model, result.certificate, sample.temperature) == "multiple"
@@ -117,7 +148,7 @@ def test_belief_bounds_hold_at_every_fixed_point(family):
     for seed, (sample, model, reference, points) in enumerate(solved(family)[:100]):
         if not points:
             continue
-        bounds = certify.belief_bounds(model, sample.temperature, time_limit=1.0)
+        bounds = certify.belief_bounds(model, sample.temperature, time_limit=math.inf)
         lower, upper = np.concatenate(list(bounds.values()), axis=1)
         for beliefs in map(reference.beliefs, points):
             # The slack is relative, so that it does not excuse a rare state.
@@ -131,7 +162,7 @@ def test_the_promised_sweeps_reach_the_tolerance_from_far_away(family):
     followed = 0
     for seed, (sample, model, reference, points) in enumerate(solved(family)[:120]):
         method, tolerance = ("spectral", "enclosure")[seed % 2], (1e-2, 1e-4, 1e-7)[seed % 3]
-        sweeps = certify.check(model, method, sample.temperature, 1.0).sweeps(tolerance)
+        sweeps = untimed.check(model, method, sample.temperature).sweeps(tolerance)
         if sweeps is None or sweeps > 1000 or not points:
             continue
         messages = reference.starts(6, 1e4)

@@ -7,6 +7,8 @@ import pytest
 import certify
 from certify.analysis.batch import run_each
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 MODELS = [certify.torus(3, J=0.2), "absent.uai", certify.torus(3), 7]
 
 

@@ -3,14 +3,18 @@
 from itertools import combinations
 
 import numpy as np
+import pytest
 
 import certify
+from tests.support import untimed
 from tests.support.models import K4, coupling, from_tables, on_edges
+
+pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 
 def test_an_open_box_names_the_open_part_and_still_bounds_the_beliefs():
     weak = [*on_edges(K4, coupling(0.2)), ((0,), [1, 2])]
-    result = certify.check(from_tables(weak + on_edges(K4, coupling(1.0), first=4)), "enclosure")
+    result = untimed.check(from_tables(weak + on_edges(K4, coupling(1.0), first=4)), "enclosure")
     assert result.verdict == "unknown"
     assert sorted(result.culprits) == [4, 5, 6, 7]
     assert np.ptp(result.belief_bounds[0], axis=0).max() < 1e-8
@@ -38,6 +42,6 @@ def test_belief_bounds_close_wherever_the_enclosure_does():
     rng = np.random.default_rng(0)
     pairs = combinations(range(4), 2)
     factors = [(pair, 0.6 * rng.normal(size=(4, 4)) + 1.5 * np.eye(4)) for pair in pairs]
-    result = certify.check(from_tables(factors, log=True), "enclosure")
+    result = untimed.check(from_tables(factors, log=True), "enclosure")
     assert result.verdict == "unique"
     assert max(np.ptp(bounds, axis=0).max() for bounds in result.belief_bounds.values()) < 1e-6

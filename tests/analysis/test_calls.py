@@ -8,6 +8,8 @@ import certify
 from tests.support.methods import SIX_METHODS
 from tests.support.models import EQUALITY, clique, from_logs, loopy_factors
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 MODEL = certify.torus(3, J=0.01)
 
 

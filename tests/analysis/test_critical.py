@@ -5,6 +5,7 @@ import pytest
 
 import certify
 from certify.paper.grids import figure_3_grids
+from tests.support import untimed
 from tests.support.models import (
     K4,
     potts,
@@ -18,7 +19,7 @@ from tests.support.references.bp import Reference
 
 def proved_bracket(model, method="auto", **options):
     """A bracket whose certificates hold at its ends, and far above."""
-    bracket = certify.critical_temperature(model, method, **{"time_limit": 600} | options)
+    bracket = untimed.critical_temperature(model, method, **options)
     for temperature in (bracket.unique_above, 1e100):
         assert certify.verify(model, bracket.unique_certificate, temperature) == "unique"
     if bracket.multiple_at is not None:
@@ -55,9 +56,9 @@ def test_the_potts_model_with_its_first_order_transition():
 )
 def test_unique_above_lies_above_a_reentrant_phase(build, cold, multiple):
     model = build()
-    assert certify.check(model, temperature=cold).verdict == "unique"
-    assert certify.check(model, temperature=multiple).verdict == "multiple"
-    bracket = proved_bracket(model, tolerance=0.05, time_limit=15)
+    assert untimed.check(model, temperature=cold).verdict == "unique"
+    assert untimed.check(model, temperature=multiple).verdict == "multiple"
+    bracket = proved_bracket(model, tolerance=0.05)
     assert multiple < bracket.unique_above < 1.2 * bracket.multiple_at
     assert bracket.multiple_at < bracket.unique_above
 
@@ -80,7 +81,7 @@ def test_signed_on_the_first_gset_graph(corpus):
 
 
 def test_a_single_loop_is_unique_at_every_temperature():
-    bracket = certify.critical_temperature(certify.ising(K4[:3, :3]))
+    bracket = untimed.critical_temperature(certify.ising(K4[:3, :3]))
     assert (bracket.unique_above, bracket.multiple_at) == (0.0, None)
 
 

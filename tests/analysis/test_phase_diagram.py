@@ -1,6 +1,10 @@
 """Verdicts over two parameters."""
 
+import pytest
+
 import certify
+
+pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 
 def test_the_phase_boundary_of_the_ferromagnet():

@@ -5,6 +5,8 @@ import pytest
 import certify
 from tests.support.models import reentrant_spins
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 
 def test_the_default_range_shows_a_reentrant_model():
     scan = certify.scan(reentrant_spins())

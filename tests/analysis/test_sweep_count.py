@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 import certify
+from tests.support import untimed
 from tests.support.models import EQUAL, K4, Sample, chain, coupling, on_edges
 from tests.support.references.bp import Reference, beliefs_after
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 
 def test_a_chain_of_equalities_observed_at_one_end():
-    sweeps = certify.check(
+    sweeps = untimed.check(
         certify.FactorGraph.from_tables(chain(50, EQUAL)).observe({0: 1})
     ).sweeps()
     assert 51 <= sweeps <= 53
@@ -27,7 +30,7 @@ def test_loops_settle_only_after_the_zeros_have_reached_them(method):
         ((34,), [1, 0]),
     ]
     model = certify.FactorGraph.from_tables(factors)
-    sweeps = certify.check(model, method).sweeps(1e-6)
+    sweeps = untimed.check(model, method).sweeps(1e-6)
     beliefs = beliefs_after(factors, sweeps, np.random.default_rng(0))
     assert np.abs(beliefs - certify.infer(model, tolerance=1e-13).probabilities).max() <= 1e-6
 
@@ -45,7 +48,7 @@ def test_the_count_holds_on_random_models_with_zeros():
         ]
         try:
             model = certify.FactorGraph.from_tables(factors)
-            sweeps = certify.check(model, "enclosure").sweeps(1e-6)
+            sweeps = untimed.check(model, "enclosure").sweeps(1e-6)
         except certify.ModelError:
             continue
         if sweeps is not None:
@@ -71,7 +74,7 @@ def test_the_count_holds_on_random_models_with_zeros():
 )
 def test_the_promised_sweeps_are_enough_and_not_far_too_many(factors, method):
     sample = Sample([2] * (1 + max(max(scope) for scope, _ in factors)), factors, log=False)
-    promised = certify.check(sample.model, method).sweeps(1e-6)
+    promised = untimed.check(sample.model, method).sweeps(1e-6)
     reference = Reference(sample)
     limit = reference.beliefs(reference.fixed_points()[0])
     messages, needed = reference.starts(4, 100.0), 0

@@ -41,7 +41,7 @@ def folder(tmp_path, monkeypatch, pytestconfig):
 
 
 @pytest.fixture
-def command(capsys):
+def command(capsys, stopped_clock):
     """Runs a command line in this process. A first argument with spaces is split."""
 
     def finish(line, *more):

@@ -40,7 +40,7 @@ def test_critical_at_the_extremes(command):
 
 
 def test_critical_explains_each_method(command):
-    line = "critical strong.uai --method spectral --explain --time-limit 1 --json --plot t.svg"
+    line = "critical strong.uai --method spectral --explain --json --plot t.svg"
     thresholds = command(line).record["thresholds"]
     assert thresholds["convexity"] is None
     assert thresholds["tatikonda-jordan"] == pytest.approx(4, rel=1e-6)

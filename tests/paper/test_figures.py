@@ -4,6 +4,8 @@ import pytest
 from certify.paper.boltzmann import figure_4, three_nodes
 from certify.paper.hessian import hessian_alphas
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 
 def test_figure_4():
     figure = figure_4([1, 0.6, 0.2])

@@ -6,6 +6,8 @@ import pytest
 from certify.paper.table import brackets, section_8_3
 from certify.paper.uniqueness import conjecture, footnote_7
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 TRUE = [0.666667, 0.788675, 0.879918]
 REFERENCE = {
     "heskes": [0.550510, 0.585786, 0.648847],

@@ -12,6 +12,7 @@ import certify
 from certify.model.arrays import indices
 from certify.proof.certificate import Betas, Part
 from certify.proof.checker import Checker
+from tests.support import untimed
 
 # Bits of the x86 register MXCSR, which lies in the eighth word of glibc's `fenv_t`.
 MODES = {
@@ -44,16 +45,16 @@ def test_nothing_is_proved_in_another_floating_point_mode(mode):
     bits, cause = MODES[mode]
     table = [[3e-308, 1e-310], [1e-310, 2e-308]]
     model = certify.FactorGraph.from_tables([(pair, table) for pair in combinations(range(4), 2)])
-    proved, weak = certify.check(model), certify.check(certify.torus(3, J=0.1))
+    proved, weak = untimed.check(model), untimed.check(certify.torus(3, J=0.1))
     assert proved.verdict == "multiple"
     with floating_point_mode(bits):
-        result = certify.check(model)
+        result = untimed.check(model)
         assert result.verdict == "unknown"
         assert cause in result.reason
         for claim in (
             lambda: certify.verify(model, proved.certificate),
             lambda: certify.belief_bounds(model),
-            lambda: certify.critical_temperature(model),
+            lambda: untimed.critical_temperature(model),
             weak.sweeps,
         ):
             with pytest.raises(certify.InvalidCertificate, match=cause):

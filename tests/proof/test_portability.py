@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.introspect import opt_func_info
 
 import certify
+from tests.support import untimed
 from tests.support.methods import SIX_METHODS
 from tests.support.models import clique, loopy_factors, ring, spin_model
 
@@ -39,14 +40,14 @@ def example(method):
     if method in ("convexity", "multiple"):
         return model, 1.0
     # At a threshold the proof has the least to spare.
-    limit = certify.critical_temperature(model, method if method in SIX_METHODS else "spectral")
+    limit = untimed.critical_temperature(model, method if method in SIX_METHODS else "spectral")
     return model, limit.unique_above * (1 if method in SIX_METHODS else 2)
 
 
 def test_saved_certificates_verify_without_vector_instructions_or_a_solver(tmp_path):
     for method in certify.METHODS:
         model, temperature = example(method)
-        certify.check(model, method, temperature).certificate.save(tmp_path / f"{method}.cert")
+        untimed.check(model, method, temperature).certificate.save(tmp_path / f"{method}.cert")
         (tmp_path / f"{method}.model").write_bytes(pickle.dumps((model, temperature)))
     offers = {way["available"] for ways in opt_func_info().values() for way in ways.values()}
     optional = {name for offer in offers for name in offer.partition("baseline")[0].split()}

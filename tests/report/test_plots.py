@@ -13,6 +13,8 @@ from certify import plot
 from certify.report.plot.canvas import BLUE, ORANGE
 from certify.report.plot.layout import factor_positions, variable_positions
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 
 @pytest.fixture
 def ax():

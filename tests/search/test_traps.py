@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import certify
+from tests.support import untimed
 from tests.support.methods import SIX_METHODS, SOLVERS
 from tests.support.models import (
     EQUALITY,
@@ -33,7 +34,7 @@ def assert_several_fixed_points(factors, temperature=1.0):
 
 def assert_no_method_certifies(model, temperature=1.0):
     for method in SIX_METHODS:
-        result = certify.check(model, method, temperature)
+        result = untimed.check(model, method, temperature)
         assert (result.verdict, result.converges, result.certificate) == ("unknown", False, None)
         assert result.reason
 
@@ -42,7 +43,7 @@ def test_a_repeated_edge_is_a_tree_only_when_merging_is_asked_for():
     factors = spin_model([(0, 1), (1, 0), (0, 1)])
     assert_several_fixed_points(factors)
     assert_no_method_certifies(from_logs(factors))
-    assert certify.check(from_logs(factors).merged("equal"), "convexity").verdict == "unique"
+    assert untimed.check(from_logs(factors).merged("equal"), "convexity").verdict == "unique"
 
 
 def test_nested_scopes_merge_only_in_the_nested_mode():
@@ -50,7 +51,7 @@ def test_nested_scopes_merge_only_in_the_nested_mode():
     factors[-1][1][0, 0, 0] = factors[-1][1][1, 1, 1] = 4
     assert_several_fixed_points(factors)
     assert_no_method_certifies(from_logs(factors).merged("equal"))
-    assert certify.check(from_logs(factors).merged("nested"), "convexity").verdict == "unique"
+    assert untimed.check(from_logs(factors).merged("nested"), "convexity").verdict == "unique"
 
 
 def test_a_loop_of_equalities_has_a_continuum_of_fixed_points():
@@ -58,13 +59,13 @@ def test_a_loop_of_equalities_has_a_continuum_of_fixed_points():
     assert_several_fixed_points(factors)
     assert_no_method_certifies(from_logs(factors))
     for method in SIX_METHODS:
-        assert certify.critical_temperature(from_logs(factors), method).unique_above == math.inf
+        assert untimed.critical_temperature(from_logs(factors), method).unique_above == math.inf
 
 
 def test_a_loop_of_equalities_with_a_field_has_no_fixed_point():
     model = equality_loop(0.6)
     assert_no_method_certifies(model)
-    assert certify.check(model, time_limit=0.5).verdict == "unknown"
+    assert untimed.check_briefly(model).verdict == "unknown"
 
 
 def test_a_loop_is_not_certified_for_its_one_positive_factor_if_that_is_pendant():
@@ -74,7 +75,7 @@ def test_a_loop_is_not_certified_for_its_one_positive_factor_if_that_is_pendant(
 
 def test_one_positive_factor_on_a_loop_of_equalities_makes_bp_converge():
     factors = [((0, 1), EQUALITY), ((1, 2), EQUALITY), *spin_model([(2, 0)]), ((0,), 0.3 * SPINS)]
-    result = certify.check(from_logs(factors))
+    result = untimed.check(from_logs(factors))
     assert (result.verdict, result.converges) == ("unique", True)
     first, second = (limit_of_bp(factors, lambda n, k=k: k * SPINS) for k in (9, -9))
     assert first == pytest.approx(second, abs=1e-6)
@@ -96,7 +97,7 @@ def test_a_low_temperature_invents_no_zero():
 
 def test_underflow_does_not_make_a_model_impossible():
     model = from_logs([((0,), [0, -1e5]), ((0,), [-1e5, 0]), *spin_model(ring(3))])
-    assert certify.check(model, "convexity", temperature=0.01).verdict == "unique"
+    assert untimed.check(model, "convexity", temperature=0.01).verdict == "unique"
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -106,8 +107,8 @@ def test_a_solver_tolerance_does_not_carry_a_proof_past_the_transition(excess, s
     pairs = [(end, middle) for end in (0, 1) for middle in (2, 3, 4)]
     critical = math.atanh(math.sqrt(0.5))
     below, above = (from_logs(spin_model(pairs, critical * k)) for k in (1 - 1e-7, 1 + excess))
-    assert certify.check(below, "sharp", solver=solver).verdict == "unique"
-    assert certify.check(above, "sharp", solver=solver).verdict == "unknown"
+    assert untimed.check(below, "sharp", solver=solver).verdict == "unique"
+    assert untimed.check(above, "sharp", solver=solver).verdict == "unknown"
 
 
 def test_a_stable_uniform_fixed_point_is_not_uniqueness():
@@ -120,11 +121,11 @@ def test_a_stable_uniform_fixed_point_is_not_uniqueness():
 def test_uniqueness_at_one_temperature_is_not_claimed_above_it():
     model = reentrant_spins()
     assert_several_fixed_points(log_factors(model), temperature=1.5)
-    cold = certify.check(model, temperature=1.0)
+    cold = untimed.check(model, temperature=1.0)
     assert cold.verdict == "unique"
     with pytest.raises(certify.InvalidCertificate):
         certify.verify(model, cold.certificate, temperature=1.5)
-    assert certify.critical_temperature(model, time_limit=1).unique_above > 2.17
+    assert 2.17 < untimed.critical_temperature(model, tolerance=0.2).unique_above < math.inf
 
 
 def test_a_pendant_variable_is_not_summed_out_before_the_temperature_is_applied():
@@ -132,9 +133,9 @@ def test_a_pendant_variable_is_not_summed_out_before_the_temperature_is_applied(
     assert_several_fixed_points(factors, temperature=2.0)
     assert_no_method_certifies(from_logs(factors), temperature=2.0)
     for method in SIX_METHODS:
-        assert certify.critical_temperature(from_logs(factors), method).unique_above > 2
+        assert untimed.critical_temperature(from_logs(factors), method).unique_above > 2
     # At T = 1 the leaves cancel, but that proof must not reach T = 2.
-    cancelled = certify.check(from_logs(factors), temperature=1.0)
+    cancelled = untimed.check(from_logs(factors), temperature=1.0)
     assert cancelled.verdict == "unique"
     with pytest.raises(certify.InvalidCertificate):
         certify.verify(from_logs(factors), cancelled.certificate, temperature=2.0)
@@ -154,7 +155,7 @@ def test_one_strong_component_among_weak_ones_prevents_a_verdict():
 def test_evidence_can_switch_a_coupling_on_in_one_user_of_a_shared_table():
     gated = np.multiply.outer([0.0, 1.0], np.outer(SPINS, SPINS))
     model = from_logs([((gate, 0, 1), gated) for gate in (2, 3, 4)])
-    assert certify.check(model.observe({2: 0, 3: 1, 4: 1}), "convexity").verdict == "unique"
+    assert untimed.check(model.observe({2: 0, 3: 1, 4: 1}), "convexity").verdict == "unique"
     assert_no_method_certifies(model.observe({2: 1, 3: 1, 4: 1}))
 
 
@@ -162,5 +163,5 @@ def test_a_forest_with_zeros_is_unique_for_every_method():
     tree = nx.random_labeled_tree(12, seed=0)
     model = from_logs([(pair, EQUALITY) for pair in tree.edges])
     for method in certify.METHODS:
-        result = certify.check(model, method)
+        result = untimed.check(model, method)
         assert (result.verdict, result.converges) == ("unique", True)

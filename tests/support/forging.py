@@ -1,12 +1,20 @@
 """Ways to make and alter a certificate, and to see it rejected."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import certify
-from certify.proof.certificate import Betas, Certificate, Claim, Part, Verdict
+from certify.proof.certificate import (
+    Betas,
+    Certificate,
+    Claim,
+    Part,
+    UnfinishedVerification,
+    Verdict,
+)
 from certify.proof.fingerprint import fingerprint
 
 # No array of a witness survives any of these.
@@ -55,5 +63,7 @@ def by_hand(model, *parts, betas=(0.0, 1.0), verdict="unique", converges=True):
 
 
 def assert_rejected(model, certificate, match=None, temperature=1.0):
-    with pytest.raises(certify.InvalidCertificate, match=match):
-        certify.verify(model, certificate, temperature)
+    with pytest.raises(certify.InvalidCertificate, match=match) as caught:
+        certify.verify(model, certificate, temperature, time_limit=math.inf)
+    # A checker that gave up has not found the flaw.
+    assert not isinstance(caught.value, UnfinishedVerification)

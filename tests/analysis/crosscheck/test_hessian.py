@@ -12,6 +12,8 @@ from certify.inference.dual import Dual
 from certify.proof.reduce.prepared import Prepared
 from tests.support.models import random_loopy
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 
 def uniform_allocation(model, share):
     wiring = model.wiring

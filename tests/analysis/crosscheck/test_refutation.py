@@ -4,6 +4,8 @@ import pytest
 
 import certify
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 TORUS = certify.torus(3)
 
 

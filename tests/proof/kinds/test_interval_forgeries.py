@@ -17,6 +17,7 @@ from certify.proof.certificate import Betas, Certificate, Part, Verdict
 from certify.proof.fingerprint import fingerprint
 from certify.proof.kinds.exhaustive import LEAF
 from certify.proof.kinds.existence import Argument
+from tests.support import untimed
 from tests.support.forging import (
     MALFORMED,
     assert_rejected,
@@ -53,12 +54,12 @@ def honest(kind):
     """A model of two components, and a certificate whose last part is of this kind."""
     if kind in ("multiple", "fixed-point"):
         model = from_tables(on_edges(K4, coupling(1.0)) + hard_core_factors(3.0, first=4))
-        certificate = certify.check(model, "multiple").certificate
+        certificate = untimed.check(model, "multiple").certificate
         parts = sorted(certificate.parts, key=lambda part: part.kind == kind)
         certificate = replace(certificate, parts=tuple(parts))
     else:
         model = twins(0.35, 0.38)
-        certificate = certify.check(model, kind).certificate
+        certificate = untimed.check(model, kind).certificate
     assert certificate.parts[-1].kind == kind
     assert certify.verify(model, certificate) == certificate.claim.verdict
     return model, certificate
@@ -111,7 +112,7 @@ def test_a_missing_component(kind):
 
 @UNIQUE_KINDS
 def test_a_proof_about_one_component_does_not_cover_a_second(kind):
-    certificate = certify.check(from_tables(on_edges(K4, coupling(0.35))), kind).certificate
+    certificate = untimed.check(from_tables(on_edges(K4, coupling(0.35))), kind).certificate
     model = twins(0.35, 1.0)
     forged = with_claim(certificate, fingerprint=fingerprint(model))
     assert_rejected(model, forged, match="do not prove the verdict")
@@ -135,7 +136,7 @@ def test_parts_widened_across_a_transition(kind, betas):
 @pytest.mark.parametrize("kind", ["enclosure", "exhaustive"])
 def test_uniqueness_at_both_ends_does_not_bridge_a_multiple_phase(kind):
     model = reentrant_spins()
-    hot, cold = (certify.check(model, kind, temperature).certificate for temperature in (4, 0.5))
+    hot, cold = (untimed.check(model, kind, temperature).certificate for temperature in (4, 0.5))
     across = Betas(0.25, 2.0)
     assert_rejected(model, with_claim(replace(hot, parts=hot.parts + cold.parts), betas=across))
     for certificate in (hot, cold):
@@ -154,7 +155,7 @@ def test_a_weak_models_witness_under_a_strong_models_fingerprint(kind):
 def test_a_stable_fixed_point_does_not_make_an_enclosure(sweeps, logarithmic):
     # At B = 3.9 the uniform fixed point still attracts, but it is not alone.
     strong = potts(3.9)
-    certificate = certify.check(potts(3.8), "enclosure").certificate
+    certificate = untimed.check(potts(3.8), "enclosure").certificate
     forged = with_claim(certificate, fingerprint=fingerprint(strong))
     arrays = {"sweeps": np.int32([sweeps]), "logarithmic": np.int32([logarithmic])}
     assert_rejected(strong, with_witness(forged, arrays), match="enclosure proof fails")
@@ -162,7 +163,7 @@ def test_a_stable_fixed_point_does_not_make_an_enclosure(sweeps, logarithmic):
 
 def test_more_frames_do_not_help_a_false_claim_and_their_number_is_limited():
     weak, strong = potts(3.0), potts(3.9)
-    certificate = certify.check(weak, "enclosure").certificate
+    certificate = untimed.check(weak, "enclosure").certificate
 
     def with_frames(count):
         frames = np.arange(count, dtype=np.int32).repeat(4) % 3
@@ -316,7 +317,7 @@ def test_an_isolating_box_around_all_three_fixed_points(radius, spins):
 @cache
 def branching():
     model = machine(6)
-    certificate = certify.check(model, "exhaustive").certificate
+    certificate = untimed.check(model, "exhaustive").certificate
     witness = certificate.parts[0].witness
     assert len(witness["cuts"]) > 3
     return model, certificate, witness["axes"], witness["cuts"]
@@ -349,7 +350,7 @@ def test_a_tree_with_a_loose_branch_or_an_axis_that_does_not_exist():
 
 @pytest.mark.parametrize("kind", ["signed", "exhaustive"])
 def test_proofs_for_positive_spins_are_refused_on_hard_zeros(kind):
-    certificate = certify.check(from_tables(on_edges(K4, coupling(0.1))), kind).certificate
+    certificate = untimed.check(from_tables(on_edges(K4, coupling(0.1))), kind).certificate
     model = from_tables(on_edges(K4, EQUAL))
     assert_rejected(model, with_claim(certificate, fingerprint=fingerprint(model)))
 

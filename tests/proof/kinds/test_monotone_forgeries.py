@@ -12,6 +12,7 @@ import certify
 from certify import Verdict
 from certify.proof.certificate import Betas
 from certify.proof.fingerprint import fingerprint
+from tests.support import untimed
 from tests.support.forging import (
     MALFORMED,
     assert_rejected,
@@ -38,7 +39,7 @@ def two_components(kind, second=0.05):
 @cache
 def genuine(kind):
     model = two_components(kind)
-    certificate = certify.check(model, kind).certificate
+    certificate = untimed.check(model, kind).certificate
     assert [p.kind for p in certificate.parts] == [kind]
     assert certify.verify(model, certificate) == "unique"
     return model, certificate
@@ -147,7 +148,7 @@ def test_a_false_part_beside_a_complete_proof():
 
 def test_convergence_claimed_from_a_proof_of_uniqueness_alone():
     model = two_components("signed")
-    certificate = certify.check(model, "signed").certificate
+    certificate = untimed.check(model, "signed").certificate
     assert certify.verify(model, certificate) == "unique"
     assert_rejected(model, with_claim(certificate, converges=True), "converges")
 
@@ -201,7 +202,7 @@ def test_a_proof_that_needs_evidence_or_merging_holds_only_with_them():
         (model.observe({0: 1}), "other evidence"),
         (model.merged("equal"), "merge"),
     ):
-        certificate = certify.check(easy, "spectral").certificate
+        certificate = untimed.check(easy, "spectral").certificate
         assert certify.verify(easy, certificate) == "unique"
         assert_rejected(model, certificate, cause)
         assert_rejected(model, with_claim(certificate, evidence=(), merge="none"), "do not prove")
@@ -265,7 +266,7 @@ def test_a_pairwise_condition_offered_for_larger_factors(kind):
 def test_the_best_witness_fails_just_past_the_true_threshold(kind, seed):
     factors = loopy_factors(seed, variables=7, count=6, arities=(2, 3))
     model = from_logs(factors)
-    certificate = certify.critical_temperature(model, kind).unique_certificate
+    certificate = untimed.critical_temperature(model, kind).unique_certificate
     beyond = Betas(0.0, (1 + 1e-7) / getattr(conditions, f"{kind}_threshold")(factors))
     forged = stretched(certificate, beyond)
     assert_rejected(model, forged, "fails", temperature=1e6)

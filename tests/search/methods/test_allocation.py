@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import certify
+from tests.support import untimed
 from tests.support.methods import SOLVERS
 from tests.support.models import clique, from_logs, loopy_factors, random_factors, ring, spin_model
 from tests.support.references import conditions
@@ -35,7 +36,7 @@ def test_convexity_agrees_with_the_cycle_count_and_with_theorem_4_5(solver):
     for seed in range(60):
         rng = np.random.default_rng(seed)
         factors = random_factors(rng, variables=7, count=4 + seed % 4, arities=(1, 2, 2, 3))
-        result = certify.check(numbered(factors, 7), "convexity", solver=solver)
+        result = untimed.check(numbered(factors, 7), "convexity", solver=solver)
         cycles = conditions.most_cycles(factors)
         nodes = {v for _, v in conditions.edges(factors)}
         subsets = [b for k in range(len(nodes)) for b in itertools.combinations(nodes, k + 1)]
@@ -56,7 +57,7 @@ def test_convexity_agrees_with_the_cycle_count_and_with_theorem_4_5(solver):
 @pytest.mark.parametrize("length", [2, 3, 1000])
 def test_convexity_is_exact_on_a_single_loop(length, solver):
     factors = spin_model(ring(length), 500.0)
-    result = certify.check(from_logs(factors), "convexity", solver=solver)
+    result = untimed.check(from_logs(factors), "convexity", solver=solver)
     assert (result.verdict, result.converges) == ("unique", True)
     assert (result.allocation.sum(axis=0) == 1).all()
     assert (result.allocation.sum(axis=1) == 1).all()
@@ -70,7 +71,7 @@ def test_the_heskes_allocation_meets_theorem_8_1_on_the_whole_graph(seed, solver
     # A strong pendant path, a strong single loop apart, and a constant factor across it.
     factors += spin_model([(7, 8), (8, 9), *ring(4, first=9)], 100.0)
     factors.append(((9, 11), np.ones((2, 2))))
-    result = certify.check(numbered(factors, 13), "heskes", temperature, solver=solver)
+    result = untimed.check(numbered(factors, 13), "heskes", temperature, solver=solver)
     rows, surplus = rows_and_surplus(factors, result.allocation)
     for row, (_, table) in zip(rows, factors, strict=True):
         sigma = -np.expm1(-conditions.omega(table) / temperature)
@@ -81,7 +82,7 @@ def test_the_heskes_allocation_meets_theorem_8_1_on_the_whole_graph(seed, solver
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_the_sharp_allocation_keeps_each_block_positive_semidefinite(solver):
     factors = loopy_factors(5, variables=7, count=9)
-    bracket = certify.critical_temperature(numbered(factors, 7), "sharp", solver=solver)
+    bracket = untimed.critical_temperature(numbered(factors, 7), "sharp", solver=solver)
     rows, surplus = rows_and_surplus(factors, bracket.allocation)
     for (first, second), (_, table) in zip(rows, factors, strict=True):
         t = np.tanh(conditions.omega(table) / bracket.unique_above / 4)
@@ -92,7 +93,7 @@ def test_the_sharp_allocation_keeps_each_block_positive_semidefinite(solver):
 
 def test_an_observed_variable_gets_no_allocation():
     model = from_logs(spin_model(clique(4))).observe({1: 0})
-    allocation = certify.check(model, "convexity").allocation
+    allocation = untimed.check(model, "convexity").allocation
     assert allocation.shape == (6, 4)
     assert allocation.sum(axis=0).tolist() == [2, 0, 2, 2]
 
@@ -101,6 +102,6 @@ def test_an_observed_variable_gets_no_allocation():
 def test_heskes_names_the_variables_that_are_short_of_resources(solver):
     strong = spin_model(itertools.combinations("abcd", 2))
     weak = spin_model([("d", 0), *clique(4)], 0.001)
-    result = certify.check(from_logs(weak + strong), "heskes", solver=solver)
+    result = untimed.check(from_logs(weak + strong), "heskes", solver=solver)
     assert (result.verdict, result.certificate, result.allocation) == ("unknown", None, None)
     assert set(result.culprits) == set("abcd")

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 import certify
+from tests.support import untimed
 from tests.support.models import EQUAL, K4, ferromagnet, from_tables, hard_core, on_edges, potts
 
 
 @pytest.mark.parametrize(("build", "value"), [(potts, 3.8), (hard_core, 3.9), (ferromagnet, 1.07)])
 def test_it_certifies_close_to_the_threshold_where_spectral_fails(build, value):
     model = build(value)
-    result = certify.check(model, "enclosure")
+    result = untimed.check(model, "enclosure")
     assert (result.verdict, result.converges) == ("unique", True)
     assert certify.verify(model, result.certificate) == "unique"
-    assert certify.check(model, "spectral").verdict == "unknown"
+    assert untimed.check(model, "spectral").verdict == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -25,20 +26,20 @@ def test_it_certifies_close_to_the_threshold_where_spectral_fails(build, value):
     ],
 )
 def test_it_certifies_nothing_past_the_threshold(build, value):
-    assert certify.check(build(value), "enclosure").verdict == "unknown"
-    assert certify.check(build(value), "multiple").verdict == "multiple"
+    assert untimed.check(build(value), "enclosure").verdict == "unknown"
+    assert untimed.check(build(value), "multiple").verdict == "multiple"
 
 
 def test_evidence_can_make_the_fixed_point_unique():
     model = certify.torus(3, J=0.45)
-    assert certify.check(model).verdict == "multiple"
-    assert certify.check(model.observe({0: 1}), "enclosure").verdict == "unique"
+    assert untimed.check(model).verdict == "multiple"
+    assert untimed.check(model.observe({0: 1}), "enclosure").verdict == "unique"
 
 
 @pytest.mark.parametrize("scale", [50, 400, 1e5])
 def test_tables_may_span_more_than_a_float(scale):
-    assert certify.check(certify.ising(scale * K4, 1.1 * scale), "enclosure").verdict == "unique"
-    assert certify.check(certify.ising(scale * K4, 0.9 * scale), "enclosure").verdict == "unknown"
+    assert untimed.check(certify.ising(scale * K4, 1.1 * scale), "enclosure").verdict == "unique"
+    assert untimed.check(certify.ising(scale * K4, 0.9 * scale), "enclosure").verdict == "unknown"
 
 
 def test_unobserved_children_cancel_in_a_bayesian_network():
@@ -46,7 +47,7 @@ def test_unobserved_children_cancel_in_a_bayesian_network():
     priors = [((parent,), rng.dirichlet([2] * 3)) for parent in range(3)]
     children = [((0, 1, 2, 3 + k), rng.dirichlet([0.05] * 3, (3, 3, 3))) for k in range(3)]
     model = from_tables([*priors, *children, ((3, 4, 5, 6), rng.dirichlet([0.05] * 2, (3, 3, 3)))])
-    result = certify.check(model, "enclosure")
+    result = untimed.check(model, "enclosure")
     assert result.verdict == "unique"
     for (parent,), prior in priors:
         np.testing.assert_allclose(result.belief_bounds[parent], [prior, prior], atol=1e-9)
@@ -56,4 +57,4 @@ def test_unobserved_children_cancel_in_a_bayesian_network():
 @pytest.mark.parametrize("field", [[1, 1], [1, 2]], ids=["a continuum", "no fixed point"])
 def test_a_loop_of_equalities_is_never_unique(method, field):
     model = from_tables([*on_edges(K4[:3, :3], EQUAL), ((0,), field)])
-    assert certify.check(model, method, time_limit=0.3).verdict != "unique"
+    assert untimed.check_briefly(model, method).verdict != "unique"

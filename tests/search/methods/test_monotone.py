@@ -8,6 +8,7 @@ from flint import arb, arb_mat, ctx
 from scipy.optimize import brentq
 
 import certify
+from tests.support import untimed
 from tests.support.methods import SIX_METHODS, SOLVERS, WITH_THRESHOLD
 from tests.support.models import clique, from_logs, loopy_factors, random_factors, ring, spin_model
 from tests.support.references import conditions
@@ -31,12 +32,12 @@ TORUS = {
 
 
 def threshold(factors, method, **options):
-    return certify.critical_temperature(from_logs(factors), method, **options).unique_above
+    return untimed.critical_temperature(from_logs(factors), method, **options).unique_above
 
 
 def assert_threshold(model, method, expected, **options):
     """The value is on the safe side, is close, and has a certificate of its own."""
-    bracket = certify.critical_temperature(model, method, **options)
+    bracket = untimed.critical_temperature(model, method, **options)
     assert -1e-8 < bracket.unique_above / expected - 1 < 1e-6
     (certificate,) = bracket.certificates
     for temperature in (bracket.unique_above, 1e6 * bracket.unique_above):
@@ -151,14 +152,14 @@ def test_couplings_that_span_many_orders_of_magnitude(solver):
     model = from_logs(spin_model(pairs, couplings))
     assert_threshold(model, "spectral", expected)
     # The cone program's margin is below its solver's accuracy here. It errs on the safe side.
-    found = certify.critical_temperature(model, "sharp", solver=solver).unique_above
+    found = untimed.critical_temperature(model, "sharp", solver=solver).unique_above
     assert expected < found < expected * 1.001
 
 
 @pytest.mark.parametrize("method", ["convexity", "heskes", "sharp", "spectral"])
 def test_a_single_loop_is_unique_at_every_temperature(method):
     model = from_logs(spin_model([*ring(5), (0, 5), (5, 6)], 1000.0))
-    bracket = certify.critical_temperature(model, method)
+    bracket = untimed.critical_temperature(model, method)
     assert bracket.unique_above == 0
     assert certify.verify(model, bracket.unique_certificate, 1e-100) == "unique"
 
@@ -170,27 +171,27 @@ def test_spectral_holds_at_every_temperature_on_a_loop_with_one_hard_factor():
 
 
 def test_convexity_proves_nothing_at_any_temperature_with_two_cycles():
-    bracket = certify.critical_temperature(from_logs(spin_model(clique(4))), "convexity")
+    bracket = untimed.critical_temperature(from_logs(spin_model(clique(4))), "convexity")
     assert (bracket.unique_above, bracket.certificates) == (math.inf, ())
 
 
 def test_alpha_is_undefined_where_a_coupling_is_infinite():
     hard_core = from_logs([(pair, [[0, 0], [0, -np.inf]]) for pair in clique(4)])
-    assert certify.critical_temperature(hard_core, "spectral").alpha() is None
+    assert untimed.critical_temperature(hard_core, "spectral").alpha() is None
 
 
 @pytest.mark.parametrize("method", WITH_THRESHOLD)
 def test_a_method_stops_within_a_billionth_of_its_threshold(method):
     model = certify.torus(3)
-    assert certify.check(model, method, TORUS[method] * (1 + 1e-9)).verdict == "unique"
-    assert certify.check(model, method, TORUS[method] * (1 - 1e-9)).verdict == "unknown"
+    assert untimed.check(model, method, TORUS[method] * (1 + 1e-9)).verdict == "unique"
+    assert untimed.check(model, method, TORUS[method] * (1 - 1e-9)).verdict == "unknown"
 
 
 @pytest.mark.parametrize("degree", [3, 4])
 @pytest.mark.parametrize("method", [*SIX_METHODS, "enclosure", "signed", "exhaustive"])
 def test_no_method_certifies_a_ferromagnet_just_past_its_transition(method, degree):
     model = from_logs(spin_model(clique(degree + 1), math.atanh(1 / (degree - 1)) * (1 + 1e-9)))
-    assert certify.check(model, method, time_limit=0.4).verdict != "unique"
+    assert untimed.check_briefly(model, method).verdict != "unique"
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -242,7 +243,7 @@ def test_a_fake_interaction_leaves_the_heskes_threshold(seed, size, solver):
 def test_bp_forgets_its_start_wherever_convergence_is_claimed(seed):
     rng = np.random.default_rng(seed)
     factors = random_factors(rng, variables=4, count=6, arities=(2, 3))
-    result = certify.check(from_logs(factors), "spectral", 1.001 * threshold(factors, "spectral"))
+    result = untimed.check(from_logs(factors), "spectral", 1.001 * threshold(factors, "spectral"))
     assert result.converges
     first, second = (
         limit_of_bp(factors, lambda n: 20 * rng.normal(size=n), result.temperature)

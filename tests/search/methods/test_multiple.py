@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 
 import certify
 from certify.paper.boltzmann import WEIGHTS
+from tests.support import untimed
 from tests.support.models import (
     EQUAL,
     K4,
@@ -19,9 +20,11 @@ from tests.support.models import (
 )
 from tests.support.references.bp import Reference
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 
 def proved_multiple(model, method="multiple", temperature=1.0):
-    result = certify.check(model, method, temperature, time_limit=300)
+    result = untimed.check(model, method, temperature)
     assert (result.verdict, result.converges, result.sweeps()) == ("multiple", False, None)
     assert certify.verify(model, result.certificate, temperature) == "multiple"
     return result
@@ -56,7 +59,7 @@ def test_a_ferromagnet_shows_two_of_its_three_fixed_points(side, method):
 def test_one_edge_listed_three_times_is_multiple_unless_merged():
     model = from_tables([((0, 1), coupling(1.0))] * 3)
     proved_multiple(model)
-    assert certify.check(model.merged("equal")).verdict == "unique"
+    assert untimed.check(model.merged("equal")).verdict == "unique"
 
 
 def test_fixed_points_that_all_repel_plain_bp():
@@ -94,7 +97,7 @@ def test_a_component_with_zeros_needs_a_fixed_point_of_its_own():
 def test_a_component_without_a_fixed_point_leaves_the_model_with_none(method):
     drifting = [*on_edges(K4[:3, :3], EQUAL, first=4), ((4,), [1, 2])]
     model = from_tables(on_edges(K4, coupling(1.0)) + drifting)
-    assert certify.check(model, method, time_limit=0.5).verdict == "unknown"
+    assert untimed.check_briefly(model, method).verdict == "unknown"
 
 
 def test_fixed_points_cover_trees_evidence_and_other_components():
@@ -120,12 +123,12 @@ def test_from_just_past_the_threshold_to_far_beyond(J):
 
 @pytest.mark.parametrize("temperature", [1e-20, 1e-150])
 def test_the_lowest_temperatures_are_not_bad_input(temperature):
-    result = certify.check(certify.ising(K4), "multiple", temperature, time_limit=1)
+    result = untimed.check_briefly(certify.ising(K4), "multiple", temperature)
     assert result.verdict != "unique"
 
 
 def test_a_unique_model_shows_no_fixed_points():
     model = certify.ising(0.3 * K4)
-    assert certify.check(model, "multiple").verdict == "unknown"
-    result = certify.check(model)
+    assert untimed.check(model, "multiple").verdict == "unknown"
+    result = untimed.check(model)
     assert (result.fixed_points, result.disagreements) == ((), [])

@@ -12,15 +12,15 @@ from subprocess import PIPE
 import pytest
 
 PATIENCE = 120
-# A search that says when it has begun, and then stays in native code for good.
-STUCK = """
-import numpy as np
-from certify.analysis.check import Inquiry
-def stuck(*_):
+# A search that says when it has begun, and never ends.
+ENDLESS = """
+from certify.proof.time_limit import poll
+from certify.search.inquiry import Inquiry
+def endless(*_):
     print("begun", file=sys.stderr, flush=True)
     while True:
-        np.linalg.eigvals(np.random.default_rng(0).random((600, 600)))
-Inquiry.run = stuck
+        poll()
+Inquiry.run = endless
 """
 
 
@@ -55,17 +55,9 @@ def test_commands_import_only_what_they_need():
     assert finish(start("check weak.uai", without("cvxpy", "matplotlib", "joblib")))[0] == 0
 
 
-def test_a_search_left_behind_does_not_hold_up_the_exit():
-    status, out, err = finish(
-        start("check weak.uai --method enclosure --time-limit 0.1 --json", STUCK)
-    )
-    assert (status, json.loads(out)["verdict"]) == (4, "unknown")
-    assert err.endswith("begun\n")
-
-
 def test_ctrl_c():
     listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    process = start("check weak.uai --method enclosure --time-limit inf", listening + STUCK)
+    process = start("check weak.uai --method enclosure --time-limit inf", listening + ENDLESS)
     assert "begun\n" in iter(process.stderr.readline, "")
     process.send_signal(signal.SIGINT)
     assert finish(process) == (130, "", "")

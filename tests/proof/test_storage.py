@@ -14,8 +14,10 @@ import certify
 from certify import Certificate, InvalidCertificate, ModelError
 from certify.proof import storage
 from certify.proof.certificate import Betas
-from tests.support.forging import with_claim
+from tests.support.forging import assert_rejected, with_claim
 from tests.support.methods import SIX_METHODS
+
+pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 # A triangle with a tail and an observed variable, then a pair of parallel edges.
 SCOPES = [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (5, 6), (6, 5)]
@@ -51,21 +53,32 @@ def version_one():
     return header | {"claim": claim, "parts": [triangle, pair]}
 
 
+def version_two():
+    document = version_one() | {"version": 2}
+    document["claim"] |= {"semiring": "sum-product", "scale": "all"}
+    return document
+
+
+EACH_VERSION = pytest.mark.parametrize("version", [version_one, version_two])
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "proof.cert"
 
 
-def test_a_file_written_from_the_documentation_verifies_and_saves_unchanged(path):
-    path.write_text(json.dumps(version_one()))
+@EACH_VERSION
+def test_a_file_written_from_the_documentation_verifies_and_saves_as_version_two(path, version):
+    path.write_text(json.dumps(version()))
     certificate = Certificate.load(path)
+    assert (certificate.claim.semiring, certificate.claim.scale) == ("sum-product", "all")
     assert certify.verify(MODEL, certificate) == "unique"
     certificate.save(path)
-    assert json.loads(path.read_text()) == version_one()
+    assert json.loads(path.read_text()) == version_two()
 
 
-def edited(path, keys, value):
-    document = place = version_one()
+def edited(path, version, keys, value):
+    document = place = version()
     for key in keys[:-1]:
         place = place[key]
     place[keys[-1]] = value
@@ -95,9 +108,10 @@ def edited(path, keys, value):
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_a_malformed_file_is_refused_in_one_line(path, keys, value):
+@EACH_VERSION
+def test_a_malformed_file_is_refused_in_one_line(path, version, keys, value):
     with pytest.raises(ModelError, match="no readable certificate") as refusal:
-        Certificate.load(edited(path, keys, value))
+        Certificate.load(edited(path, version, keys, value))
     assert isinstance(refusal.value, InvalidCertificate)
     assert "\n" not in str(refusal.value)
 
@@ -119,15 +133,40 @@ def test_a_malformed_file_is_refused_in_one_line(path, keys, value):
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_a_well_formed_file_with_a_broken_proof_is_rejected(path, keys, value):
-    certificate = Certificate.load(edited(path, keys, value))
-    with pytest.raises(InvalidCertificate):
-        certify.verify(MODEL, certificate)
+@EACH_VERSION
+def test_a_well_formed_file_with_a_broken_proof_is_rejected(path, version, keys, value):
+    certificate = Certificate.load(edited(path, version, keys, value))
+    assert_rejected(MODEL, certificate)
 
 
 def test_a_later_version_asks_for_a_newer_release(path):
     with pytest.raises(InvalidCertificate, match="newer release"):
-        Certificate.load(edited(path, ["version"], 2))
+        Certificate.load(edited(path, version_two, ["version"], 3))
+
+
+@pytest.mark.parametrize(("key", "value"), [("semiring", "sum-product"), ("scale", "all")])
+def test_version_one_refuses_the_keys_of_version_two(path, key, value):
+    with pytest.raises(InvalidCertificate, match=f"no readable certificate.*{key}"):
+        Certificate.load(edited(path, version_one, ["claim", key], value))
+
+
+@pytest.mark.parametrize("key", ["semiring", "scale"])
+def test_version_two_must_name_a_known_question(path, key):
+    claim = version_two()["claim"]
+    del claim[key]
+    for flawed in (claim, claim | {key: "other"}):
+        with pytest.raises(InvalidCertificate, match=f"no readable certificate.*{key}"):
+            Certificate.load(edited(path, version_two, ["claim"], flawed))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [("semiring", "max-product", "another BP"), ("scale", "interactions", "scale all tables")],
+)
+def test_a_claim_about_another_question_loads_but_is_rejected(path, key, value, cause):
+    certificate = Certificate.load(edited(path, version_two, ["claim", key], value))
+    assert getattr(certificate.claim, key) == value
+    assert_rejected(MODEL, certificate, cause)
 
 
 def test_truncated_and_foreign_files_are_refused(path):

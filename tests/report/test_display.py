@@ -1,5 +1,8 @@
 import math
+from dataclasses import replace
 from html.parser import HTMLParser
+from pkgutil import resolve_name
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,6 +11,8 @@ import certify
 from certify.paper.boltzmann import machine
 from certify.report.records import json_line
 from certify.report.words import listed, plain, rounded_down, rounded_up
+
+pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 NAMES = ["<script>x</script>", "\x1b[31mred", "two\nlines", "é & \u202eü"]
 
@@ -36,13 +41,33 @@ def test_only_a_model_without_loops_is_called_exact():
 
 
 def test_the_sweeps_are_volunteered_only_after_a_quick_check():
-    from dataclasses import replace
-
     result = certify.check(certify.torus(3, J=0.2))
     quick, slow = (replace(result, steps=(result.steps[-1]._replace(seconds=s),)) for s in (0, 9))
     assert f"after {result.sweeps()} sweeps" in repr(quick.summary())
     assert "sweeps" not in repr(slow.summary())
     assert "sweeps" not in repr(quick)
+
+
+@pytest.mark.parametrize(
+    ("answer", "computation", "fact"),
+    [
+        (lambda: certify.check(certify.torus(3, J=0.2)), "check.sweep_count", "within 1e-9 after"),
+        (lambda: certify.check(certify.torus(3)), "check.fixed_points", "Fixed point 2"),
+        (lambda: certify.critical_temperature(certify.torus(3)), "critical.factor_omegas", "α"),
+    ],
+    ids=["sweeps", "fixed points", "alpha"],
+)
+def test_repr_computes_nothing_and_the_summary_shows_more(answer, computation, fact):
+    result, target = answer(), f"certify.analysis.{computation}"
+    held = set(vars(result))
+    with patch(target, wraps=resolve_name(target)) as spy:
+        assert fact not in repr(result) + result._repr_html_()
+        assert not spy.called
+        # Whatever is computed on demand is kept, and so would show here.
+        assert set(vars(result)) == held
+        assert fact in repr(result.summary())
+        assert spy.called
+    assert set(vars(result)) > held
 
 
 def test_the_next_step_is_python():

@@ -188,28 +188,28 @@ def table_sweeps(
                 node, own = _at(state_starts, _at(edge_variable, edge)), _at(message_starts, edge)
                 states, local = message_starts[edge + 1] - own, (own - origin) & 0x7FFFFFFF
                 top = -math.inf
-                for a in range(states):
-                    total, message = totals[node + a], messages[own + a]
-                    if linear:
-                        value = total / message
-                    else:
-                        value = total - message
+                if linear:
+                    for a in range(states):
+                        value = totals[node + a] / messages[own + a]
+                        cavity[local + a], new[local + a] = value, 0.0
+                        top = value if value > top else top
+                    top = 1 / top
+                    for a in range(states):
+                        weight[local + a] = cavity[local + a] * top
+                else:
+                    for a in range(states):
+                        message = messages[own + a]
+                        value = totals[node + a] - message
                         # At most one message per state is so large, so this is cheap at a hub.
                         if message < -LARGE_LOG and value > ABSORBED * message and not len(powers):
                             i = edge_variable[edge]
                             edges = variable_edges[variable_starts[i] : variable_starts[i + 1]]
                             value = _sum_without(edge, a, edges, messages, message_starts)
                             value += fields[node + a]
-                    cavity[local + a], new[local + a] = value, 0.0
-                    top = value if value > top else top
-                if linear:
-                    top = 1 / top
+                        others[local + a], new[local + a] = value, 0.0
+                        top = value if value > top else top
                     for a in range(states):
-                        weight[local + a] = cavity[local + a] * top
-                else:
-                    for a in range(states):
-                        others[local + a] = cavity[local + a]
-                        cavity[local + a] -= top
+                        cavity[local + a] = others[local + a] - top
                         weight[local + a] = math.exp(cavity[local + a])
                 if edge < last - 1:
                     for row in range(rows):

@@ -49,8 +49,12 @@ class Tempering:
         with np.errstate(divide="ignore"):
             logs = model.entries if model.logarithmic else np.log(model.entries)
         largest = max(logs.max(initial=0), -logs.min(initial=0, where=logs > -np.inf)) / temperature
-        terms = np.bincount(model.wiring.edge_variable).max(initial=0)
-        self.needs_wide = bool(largest > _LARGE_TERM or largest * terms > _LARGE_SUM)
+        wiring = model.wiring
+        self.needs_wide = bool(largest > _LARGE_TERM) or (
+            # The first test is quick, and spares most models the count of their degrees.
+            bool(largest * wiring.edge_count > _LARGE_SUM)
+            and bool(largest * np.bincount(wiring.edge_variable).max() > _LARGE_SUM)
+        )
         self._logs = logs
         self.coupling = self._restriction.wiring.arities > 1  # the factors that remain factors
 

@@ -32,13 +32,14 @@ def starts(sizes: ArrayLike) -> Indices:
     if sizes.sum(dtype=np.float64) > MAX_INDEX:
         raise ModelError(f"the model needs an array of more than {MAX_INDEX:,} entries")
     offsets = np.zeros(len(sizes) + 1, dtype=np.int32)
-    np.cumsum(sizes, out=offsets[1:], dtype=np.int32)
+    sizes.cumsum(out=offsets[1:], dtype=np.int32)
     return frozen(offsets)
 
 
 def owners(offsets: Indices) -> Indices:
     """The run that each position belongs to."""
-    return indices(np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets)))
+    sizes = offsets[1:] - offsets[:-1]
+    return frozen(np.arange(len(sizes), dtype=np.int32).repeat(sizes))
 
 
 def positions(offsets: Indices, runs: NDArray[np.integer]) -> Indices:
@@ -55,4 +56,4 @@ def totals(values: NDArray[Any], groups: Indices, count: int = 0) -> Floats:
 
 def renumbered(kept: Mask) -> Indices:
     """The new number of each kept item, in the old order."""
-    return indices(np.cumsum(kept, dtype=np.int32) - 1)
+    return indices(kept.cumsum(dtype=np.int32) - 1)

@@ -50,7 +50,7 @@ class Restriction:
             nonzero = np.bincount(target[~nonzero[source]], minlength=products.size) == 0
         alive, sweeps = support(model, wiring, nonzero)
         variables = np.arange(model.variable_count, dtype=np.int32)
-        if alive.all() and not np.any(wiring.cardinalities == 1):
+        if alive.all() and wiring.cardinalities.min(initial=2) > 1:
             return Restriction(wiring, products, slice(None), variables, alive, sweeps)
         wiring, free, kept = slice_tables(wiring, alive)
         return Restriction(wiring, products, kept, indices(variables[free]), alive, sweeps)

@@ -76,9 +76,9 @@ def check_wiring(wiring: Wiring, pool_size: int, describe: Callable[[int], str])
         (wiring.table_starts, max(table_count, 0), pool_size),
     ):
         spans = len(offsets) == count + 1 and offsets[0] == 0 and offsets[-1] == total
-        if not spans or np.any(offsets[1:] < offsets[:-1]):
+        if not spans or (offsets[1:] < offsets[:-1]).any():
             raise ModelError("the offsets of the scopes or tables do not match their contents")
-    if np.any(wiring.cardinalities < 1):
+    if wiring.cardinalities.min(initial=1) < 1:
         raise ModelError(f"variable number {np.argmin(wiring.cardinalities)} has no states")
     for numbers, count, noun in (
         (wiring.edge_variable, wiring.variable_count, "variable"),
@@ -89,7 +89,7 @@ def check_wiring(wiring: Wiring, pool_size: int, describe: Callable[[int], str])
             raise ModelError(f"a factor names {noun} {wrong}, but there are only {count}")
     if table_count and (
         not wiring.factor_count
-        or np.any(wiring.table_of[wiring.table_user] != np.arange(table_count))
+        or (wiring.table_of[wiring.table_user] != np.arange(table_count)).any()
     ):
         raise ModelError("a table belongs to no factor")
 

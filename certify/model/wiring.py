@@ -10,7 +10,7 @@ from scipy import sparse
 
 from certify._jit import inlined
 from certify.model.arrays import Indices, Mask, indices, owners, positions, renumbered, starts
-from certify.model.sealing import sealed, sealed_property
+from certify.model.sealing import lazy, sealed, sealed_property
 
 
 class Layout(NamedTuple):
@@ -49,8 +49,9 @@ class Wiring:
     table_starts: Indices
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, sealed(indices(getattr(self, field.name))))
+        state = vars(self)
+        for name, values in state.items():
+            state[name] = sealed(np.ascontiguousarray(values, dtype=np.int32))
 
     def __reduce__(self) -> tuple[type["Wiring"], tuple[Indices, ...]]:
         return Wiring, tuple(getattr(self, field.name) for field in fields(self))
@@ -69,7 +70,7 @@ class Wiring:
 
     @sealed_property
     def arities(self) -> Indices:
-        return indices(np.diff(self.scope_starts))
+        return self.scope_starts[1:] - self.scope_starts[:-1]
 
     @sealed_property
     def edge_factor(self) -> Indices:
@@ -118,7 +119,7 @@ class Wiring:
         users[self.table_of] = np.arange(self.factor_count, dtype=np.int32)
         return indices(users)
 
-    @property
+    @lazy
     def layout(self) -> Layout:
         return Layout(
             self.cardinalities,

@@ -65,7 +65,7 @@ class Checker:
         poll()
         part = _sealed_copy(proposed)
         listed, chosen = part.components, self.core.listed(part.components)
-        if not len(listed) or not np.array_equal(listed, np.flatnonzero(chosen)):
+        if not len(listed) or not np.array_equal(listed, chosen.nonzero()[0]):
             raise InvalidCertificate("a part must list components of this model, in rising order")
         holds = KINDS[part.kind].check(self.core.select(chosen), part.betas, part.witness)
         if holds.shape != listed.shape or not holds.all():

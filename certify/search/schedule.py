@@ -31,7 +31,7 @@ def schedule(name: str) -> list[Stage]:
     """The stages of `check`, for a method or for "auto"."""
     method = method_named(name)
     if method is None:
-        return [*_in_order((each, turn) for each in REGISTRY for turn in each.in_auto), _COMPLETE]
+        return list(_AUTO)
     stages = [_stage(method, method.alone)]
     if method.after_single_loops:
         stages.insert(0, stages[0]._replace(search=single_loops))
@@ -53,3 +53,6 @@ def _in_order(turns: Iterable[tuple[Method, Turn]]) -> list[Stage]:
 def _stage(method: Method, turn: Turn) -> Stage:
     search, scope = turn.search or method.search, turn.scope or method.scope
     return Stage(method.name, search, scope, turn.work, turn.share)
+
+
+_AUTO = (*_in_order((each, turn) for each in REGISTRY for turn in each.in_auto), _COMPLETE)

@@ -70,7 +70,7 @@ class Core:
         """The loop edges, by their numbers in `wiring`."""
         on_loop = np.ones(self.wiring.edge_count, dtype=np.bool_)
         on_loop[self.peeling.edges] = False
-        return indices(np.flatnonzero(on_loop))
+        return indices(on_loop.nonzero()[0])
 
     def _on_loops(self, by_edge: Indices) -> Indices:
         return indices(by_edge[self.edges]) if len(self.peeling.edges) else by_edge
@@ -102,7 +102,7 @@ class Core:
     @sealed_property
     def edge_arity(self) -> Indices:
         """For each loop edge, the number of loop edges that its factor has."""
-        return indices(np.diff(self.factor_starts)[self.edge_factor])
+        return (self.factor_starts[1:] - self.factor_starts[:-1])[self.edge_factor]
 
     @sealed_property
     def variable_component(self) -> Indices:

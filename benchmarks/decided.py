@@ -38,7 +38,7 @@ def tally(job: str, models: Iterable[tuple[str, certify.FactorGraph]], method: s
 def uai_models(family: Path) -> Iterator[tuple[str, certify.FactorGraph]]:
     for path in sorted(family.glob("*.uai")):
         evidence = path.with_name(f"{path.name}.evid")
-        yield path.stem, certify.read(path, evidence=evidence if evidence.exists() else None)
+        yield path.stem, certify.read(path, evidence=evidence if evidence.exists() else {})
 
 
 def with_sampled_evidence(network: certify.FactorGraph, seed: int) -> certify.FactorGraph:

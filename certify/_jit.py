@@ -50,9 +50,9 @@ def inlined(function: Function) -> Function:
 
 def in_parallel(loop: Callable[..., Value], count: int, work: int, *arguments: Any) -> list[Value]:
     """Calls `loop(start, stop, *arguments)` on slices of `range(count)`; returns the results."""
-    threads = min(_CORES, 1 + work // _THREADED_WORK)
-    if threads == 1:
+    if work < _THREADED_WORK or _CORES == 1:
         return [loop(0, count, *arguments)]
+    threads = min(_CORES, 1 + work // _THREADED_WORK)
     first, *rest = pairwise(count * k // threads for k in range(threads + 1))
     with ThreadPoolExecutor(threads - 1) as pool:
         others = [pool.submit(loop, *bounds, *arguments) for bounds in rest]
@@ -74,7 +74,7 @@ class _Kernel:
     def __call__(self, *arguments: Any) -> Any:
         if self.light and _compiler.can_wait() and _entries(arguments) <= _INTERPRETED_ENTRIES:
             return self.interpreted(*arguments)
-        return self.compiled(*arguments)
+        return (self._compiled or self.compiled)(*arguments)
 
     def interpreted(self, *arguments: Any) -> Any:
         began = time.perf_counter()

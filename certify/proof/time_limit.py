@@ -27,6 +27,7 @@ Value = TypeVar("Value")
 
 # Elementary steps that take a few tenths of a second at most.
 _BRIEF_WORK = 20_000_000
+_NEVER_HALT = np.zeros(1, dtype=np.bool_)
 # A cautious rate for the estimates that `costed` is given.
 _OPERATIONS_PER_SECOND = 1e9
 # By those estimates, a library call may hold up Ctrl-C, and overrun a deadline, by this much.
@@ -73,17 +74,17 @@ def seconds_left() -> float:
 
 
 def poll() -> None:
-    if seconds_left() <= 0:
+    if clock() >= _enforced_end.get():
         raise OutOfTime
 
 
 def interruptibly(loop: Callable[..., None], count: int, work: int, *arguments: Any) -> None:
     """`in_parallel` for a kernel that takes `halt` last, and returns once `halt[0]` is set."""
     poll()
-    halt = np.zeros(1, dtype=np.bool_)
     if work < _BRIEF_WORK:
-        in_parallel(loop, count, work, *arguments, halt)
+        in_parallel(loop, count, work, *arguments, _NEVER_HALT)
     else:
+        halt = _NEVER_HALT.copy()
         _watched(lambda: in_parallel(loop, count, work, *arguments, halt), lambda: halt.fill(True))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from certify._jit import inlined, kernel, unsigned
 from certify.model.arrays import Floats, Mask
-from certify.proof.boxes.family import Factors, Update
+from certify.proof.boxes.family import Factors
 from certify.proof.numerics.non_negative import (
     over_down,
     over_up,
@@ -21,14 +21,19 @@ Bounds = tuple[float, float]
 
 @kernel
 def bound_binary_factors(
-    start: int, stop: int, factors: Factors, update: Update, halt: Mask
+    start: int,
+    stop: int,
+    factors: Factors,
+    cavities: Floats,
+    box: Floats,
+    intersect: bool,
+    halt: Mask,
 ) -> None:
     """Between binary variables the extremes lie at corners of the box, so this tries them all.
 
     Summing out a variable turns its axis of the table into one over the two ends of its cavity.
     """
-    scope_starts, message_starts, edge_reference, firsts, tables, largest, logs = factors
-    members, cavities, box, intersect = update
+    members, scope_starts, message_starts, edge_reference, firsts, tables, largest, logs = factors
     sums = np.empty((2, largest))
     for number in range(start, stop):
         factor = members[number]
@@ -62,10 +67,17 @@ def bound_binary_factors(
 
 
 @kernel
-def bound_binary_pairs(start: int, stop: int, factors: Factors, update: Update, halt: Mask) -> None:
+def bound_binary_pairs(
+    start: int,
+    stop: int,
+    factors: Factors,
+    cavities: Floats,
+    box: Floats,
+    intersect: bool,
+    halt: Mask,
+) -> None:
     """The same for two variables, with the loops unrolled. It is too quick to need `halt`."""
-    scope_starts, message_starts, edge_reference, firsts, tables, _, logs = factors
-    members, cavities, box, intersect = update
+    members, scope_starts, message_starts, edge_reference, firsts, tables, _, logs = factors
     for number in range(start, stop):
         factor = unsigned(members[number])
         first, table = scope_starts[factor], firsts[factor]

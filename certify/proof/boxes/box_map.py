@@ -58,6 +58,7 @@ class BoxMap:
             logs=logs,
         )
         self._factors = Factors(
+            members=indices(np.arange(wiring.factor_count, dtype=np.int32)),
             scope_starts=wiring.scope_starts,
             message_starts=wiring.message_starts,
             edge_reference=edge_reference,
@@ -159,8 +160,9 @@ def _families(wiring: Wiring, factors: Factors) -> list[Family]:
         (bound_binary_factors, binary & (wiring.arities > 2), False),
         (bound_general_factors, ~binary, True),
     )
-    return [
-        Family(kernel, factors, indices(np.flatnonzero(chosen)), int(work[chosen].sum()), any_frame)
-        for kernel, chosen, any_frame in choices
-        if chosen.any()
-    ]
+    families = []
+    for kernel, chosen, any_frame in choices:
+        if chosen.any():
+            own = factors._replace(members=indices(np.flatnonzero(chosen)))
+            families.append(Family(kernel, own, int(work[chosen].sum()), any_frame))
+    return families

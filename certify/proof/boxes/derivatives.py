@@ -40,11 +40,11 @@ def bound_derivatives(
 
     Rows and columns are *slots*: message entries other than those of reference states.
     """
-    scope_starts, message_starts, edge_reference, _, _, largest, _ = factors
+    members, scope_starts, message_starts, edge_reference, _, _, largest, _ = factors
     bounds, columns, rows = out
     given, given_reference = np.empty((2, largest)), np.empty((2, largest))
     scratch = _Scratch(np.empty(64, np.int64), np.empty((2, largest)))
-    for factor in range(start, stop):
+    for factor in members[start:stop]:
         ends = message_starts[scope_starts[factor] : scope_starts[factor + 1] + 1]
         first = scope_starts[factor]
         for i in range(len(ends) - 1):
@@ -74,7 +74,7 @@ def _bound_conditionals(
     factors: Factors, factor: int, i: int, a: int, cavities: Floats, scratch: _Scratch, out: Floats
 ) -> None:
     """Bounds on P(x_j = c | x_i = a) for every other axis j and state c."""
-    scope_starts, message_starts, _, firsts, tables, _, logs = factors
+    _, scope_starts, message_starts, _, firsts, tables, _, logs = factors
     ends = message_starts[scope_starts[factor] : scope_starts[factor + 1] + 1]
     table, (states, rest) = firsts[factor], scratch
     arity = len(ends) - 1

@@ -18,17 +18,17 @@ class Enclosure:
 
     def __init__(self, folded: Folded, frames: Indices, logs: bool) -> None:
         self.frames, self.sweeps = frames, 0
-        self._maps = [BoxMap(folded, reference, logs) for reference in frames]
-        self._boxes = [bp.everything() for bp in self._maps]
-        self.bp, self.box = self._maps[0], self._boxes[0]
+        maps = [BoxMap(folded, reference, logs) for reference in frames]
+        self._frames = [(bp, bp.everything()) for bp in maps]
+        self.bp, self.box = self._frames[0]
 
     def sweep(self) -> None:
         # Counted first: a replay then gets at least as far as a sweep that was interrupted.
         self.sweeps += 1
-        for bp, box in zip(self._maps, self._boxes, strict=True):
+        for bp, box in self._frames:
             bp.bound_cavities(box)
-        for bp, box in zip(self._maps, self._boxes, strict=True):
-            for source in self._maps:
+        for bp, box in self._frames:
+            for source, _ in self._frames:
                 bp.bound_messages(box, source)
 
 

@@ -8,8 +8,9 @@ from certify.proof.time_limit import interruptibly
 
 
 class Factors(NamedTuple):
-    """What a kernel needs to know of all the factors."""
+    """The factors that a kernel works on, and the arrays that describe all factors."""
 
+    members: Indices
     scope_starts: Indices
     message_starts: Indices
     edge_reference: Indices  # the reference state on each edge
@@ -19,22 +20,13 @@ class Factors(NamedTuple):
     logs: bool
 
 
-class Update(NamedTuple):
-    """Bounds on the messages of `members` go into `box`, or with `intersect` only narrow it."""
-
-    members: Indices
-    cavities: Floats
-    box: Floats
-    intersect: bool
-
-
 class Family(NamedTuple):
     kernel: Callable[..., None]
     factors: Factors
-    members: Indices
     work: int
     any_frame: bool  # whether it can use cavities that have other reference states
 
     def bound_messages(self, cavities: Floats, *, out: Floats, intersect: bool) -> None:
-        update = Update(self.members, cavities, out, intersect)
-        interruptibly(self.kernel, len(self.members), self.work, self.factors, update)
+        """Puts bounds on the members' messages into the box `out`, or only narrows it by them."""
+        kernel, factors, work, _ = self
+        interruptibly(kernel, len(factors.members), work, factors, cavities, out, intersect)

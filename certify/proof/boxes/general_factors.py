@@ -6,7 +6,7 @@ import numpy as np
 
 from certify._jit import inlined, kernel, unsigned
 from certify.model.arrays import Floats, Indices, Mask
-from certify.proof.boxes.family import Factors, Update
+from certify.proof.boxes.family import Factors
 from certify.proof.numerics.non_negative import (
     one,
     over_down,
@@ -46,11 +46,16 @@ class _Ratio(NamedTuple):
 
 @kernel
 def bound_general_factors(
-    start: int, stop: int, factors: Factors, update: Update, halt: Mask
+    start: int,
+    stop: int,
+    factors: Factors,
+    cavities: Floats,
+    box: Floats,
+    intersect: bool,
+    halt: Mask,
 ) -> None:
     """Bounds each m(a)/m(r) from above, and from below through a bound on m(r)/m(a)."""
-    scope_starts, message_starts, edge_reference, firsts, _, largest, logs = factors
-    members, cavities, box, intersect = update
+    members, scope_starts, message_starts, edge_reference, firsts, _, largest, logs = factors
     order, steps = np.empty(64, np.int64), np.empty(64, np.int64)
     scratch = _Scratch(
         order, np.empty(64), steps, np.empty(largest, np.int64), np.empty((2, largest))

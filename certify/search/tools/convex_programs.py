@@ -23,7 +23,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 DEFAULT_SOLVER = "clarabel"
 _ECOS_INTERRUPTED = -4
 # An interior-point method factorises this often, and cvxpy spends these operations on each edge.
-_ITERATIONS, _OPERATIONS_PER_EDGE = 30, 50_000
+_ITERATIONS, _OPERATIONS_PER_EDGE = 30, 20_000
 
 
 class SolverFailure(Exception):

@@ -35,13 +35,15 @@ def sibling_evidence(path: PathLike) -> Path | None:
     plain = uncompressed_name(path)
     if path == STANDARD_INPUT or not plain.name:
         return None
-    return next(iter(evidence_files(plain, Path(path), plain.with_suffix(""))), None)
+    stems = (plain, path, os.path.splitext(plain)[0])
+    return next(iter(evidence_files(*stems)), None)
 
 
-def evidence_files(*stems: Path) -> list[Path]:
+def evidence_files(*stems: PathLike) -> list[Path]:
     """The files `stem.evid` that exist, compressed or not."""
-    names = (Path(f"{stem}.evid{packing}") for stem in stems for packing in ("", *COMPRESSORS))
-    return list(dict.fromkeys(filter(os.path.isfile, names)))
+    distinct = dict.fromkeys(os.fspath(stem) for stem in stems)
+    names = (f"{stem}.evid{packing}" for stem in distinct for packing in ("", *COMPRESSORS))
+    return list(dict.fromkeys(map(Path, filter(os.path.isfile, names))))
 
 
 def evidence_note(path: PathLike, evidence: object, how: str) -> str | None:

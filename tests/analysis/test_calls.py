@@ -84,7 +84,7 @@ def test_spectral_runs_on_every_public_uai_model(corpus):
     certified, refusals = 0, []
     for path in paths:
         evidence = path.with_suffix(".uai.evid")
-        model = certify.read(path, evidence=evidence if evidence.exists() else None)
+        model = certify.read(path, evidence=evidence if evidence.exists() else {})
         try:
             result = certify.check(model, "spectral")
         except certify.ModelError as error:

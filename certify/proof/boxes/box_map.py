@@ -45,6 +45,7 @@ class BoxMap:
         edge_reference = indices(reference[wiring.edge_variable])
         self.is_slot: Mask = np.ones(wiring.message_starts[-1], dtype=np.bool_)
         self.is_slot[wiring.message_starts[:-1] + edge_reference] = False
+        self._slots = np.flatnonzero(self.is_slot)
 
         fields = Interval(*folded.fields)
         base = np.repeat(wiring.state_starts[:-1] + reference, wiring.cardinalities)
@@ -82,7 +83,8 @@ class BoxMap:
     def box(self, log_bounds: Floats) -> Floats:
         """The box with these bounds on the slots' log-ratios."""
         box = np.full_like(self._cavities, 0.0 if self.logs else 1.0)
-        box[:, self.is_slot] = self._from_logs(log_bounds)
+        for row, bounds in zip(box, self._from_logs(log_bounds), strict=True):
+            row[self._slots] = bounds
         return box
 
     def everything(self) -> Floats:
@@ -90,7 +92,7 @@ class BoxMap:
 
     def log_bounds(self, box: Floats) -> Floats:
         poll()
-        slots = box[:, self.is_slot]
+        slots = box.take(self._slots, axis=1)
         return slots if self.logs else Interval(*slots).log().rows
 
     def bound_cavities(self, box: Floats) -> None:
@@ -111,7 +113,7 @@ class BoxMap:
     @lazy
     def slot_state(self) -> Indices:
         """The state, numbered as by `state_starts`, that each slot is about."""
-        return indices(self.wiring.message_state[self.is_slot])
+        return indices(self.wiring.message_state[self._slots])
 
     @lazy
     def slot_variable(self) -> Indices:

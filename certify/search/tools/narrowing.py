@@ -41,8 +41,10 @@ class Narrowing:
     def _start(self, frames: int, logs: bool) -> None:
         references = likeliest_states(self._problem, self._messages, frames)
         self._enclosure = Enclosure(self._folded, references, logs)
-        self.bounds = self.bp.log_bounds(self.box)
-        self.moving: Mask = np.ones(self.bounds.shape[1], dtype=np.bool_)  # for each slot
+        slots = len(self.bp.slot_state)
+        self.bounds: Floats = np.broadcast_to([[-np.inf], [np.inf]], (2, slots))
+        self._scaled = _scaled(self.bounds[:, :1])
+        self.moving: Mask = np.ones(slots, dtype=np.bool_)  # for each slot
         self.tested = False  # whether a search has tried for a contraction on the box as it is
 
     @property
@@ -63,9 +65,9 @@ class Narrowing:
             self._enclosure.sweep()
             if deadline.passed():
                 break
-        before, self.bounds = self.bounds, self.bp.log_bounds(self.box)
-        # Far out, where a bound is as good as zero or infinite, only relative change counts.
-        old, new = (np.arcsinh(np.clip(bounds, -1e300, 1e300)) for bounds in (before, self.bounds))
+        self.bounds = self.bp.log_bounds(self.box)
+        old, new = self._scaled, _scaled(self.bounds)
+        self._scaled = new
         self.moving = (
             np.abs(new - old).sum(axis=0) > _STALL * np.minimum(new[1] - new[0], 1) + 1e-12
         )
@@ -91,6 +93,11 @@ class Narrowing:
         else:
             return False
         return True
+
+
+def _scaled(bounds: Floats) -> Floats:
+    """Far out, where a bound is as good as zero or infinite, only relative change counts."""
+    return np.arcsinh(np.clip(bounds, -1e300, 1e300))
 
 
 def _spans(lower: Floats, offsets: Indices) -> Floats:

@@ -1,5 +1,7 @@
 """The verbs keep to their limits of time and memory."""
 
+import subprocess
+import sys
 import threading
 import tracemalloc
 from dataclasses import replace
@@ -64,6 +66,36 @@ def test_ctrl_c_that_ecos_has_caught_is_raised_again(monkeypatch):
     monkeypatch.setattr(ecos, "solve", interrupted)
     with pytest.raises(KeyboardInterrupt):
         certify.check(certify.grid(3), "convexity", solver="ecos")
+
+
+CTRL_C_DURING_ECOS = """
+import os, signal, threading, certify, ecos
+signal.signal(signal.SIGINT, signal.default_int_handler)
+solve = ecos.solve
+def interrupted(*arguments, **options):
+    # These tolerances are never met, and the loose ones for an early end are met at once.
+    options |= {"feastol": 1e-300, "feastol_inacc": 1e9, "abstol_inacc": 1e9, "reltol_inacc": 1e9}
+    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    while not record():
+        solution = solve(*arguments, **options)
+    return solution
+from certify.search.tools.convex_programs import _ecos_signal_record
+ecos.solve, record = interrupted, _ecos_signal_record()
+try:
+    certify.check(certify.grid(40), "convexity", time_limit=float("inf"), solver="ecos")
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@pytest.mark.skipif(
+    find_spec("ecos") is None or sys.platform != "linux", reason="needs ECOS, Linux"
+)
+def test_a_real_ctrl_c_that_ecos_reports_as_a_solution():
+    done = subprocess.run(
+        [sys.executable, "-c", CTRL_C_DURING_ECOS], capture_output=True, text=True
+    )
+    assert done.stdout == "interrupted\n", done.stderr
 
 
 def test_verify_gives_up_on_a_million_sweeps(tmp_path, capsys):

@@ -1,6 +1,9 @@
 """Running a cvxpy program with a named solver."""
 
+import ctypes
+from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -50,8 +53,8 @@ def _quiet_problem() -> Any:
         """
 
         def unpack_results(self, solution: Any, chain: Any, inverse_data: Any) -> None:
-            # ECOS catches Ctrl-C itself, and cvxpy would report that as a failure.
-            if isinstance(solution, dict) and solution["info"]["exitFlag"] == _ECOS_INTERRUPTED:
+            # ECOS catches Ctrl-C itself, and cvxpy would report a failure or nothing at all.
+            if isinstance(solution, dict) and _ecos_saw_ctrl_c(solution["info"]["exitFlag"]):
                 raise KeyboardInterrupt
             solution = chain.invert(solution, inverse_data)
             if solution.status not in cvxpy.settings.SOLUTION_PRESENT:
@@ -59,6 +62,18 @@ def _quiet_problem() -> Any:
             self.unpack(solution)
 
     return QuietProblem
+
+
+def _ecos_saw_ctrl_c(exit_flag: int) -> bool:
+    """Close to the optimum the exit flag does not tell, so this also asks ECOS's own record."""
+    return exit_flag == _ECOS_INTERRUPTED or bool(_ecos_signal_record()())
+
+
+@cache
+def _ecos_signal_record() -> Callable[[], int]:
+    """The C function `check_ctrlc`, on platforms that export it."""
+    library = ctypes.CDLL(import_module("_ecos").__file__)
+    return getattr(library, "check_ctrlc", lambda: 0)
 
 
 def program(objective: Any, conditions: list[Any]) -> Any:

@@ -1,11 +1,13 @@
 """How much a search may do."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from certify.proof.time_limit import Deadline
 
 # Time for a search that has noticed its deadline to report what it found.
 GRACE_SECONDS = 0.3
+# A step that is under way may take this further share of the time, up to the second share in all.
+_OVERRUN, _MOST = 0.15, 0.95
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,15 @@ class Budget:
     """
 
     work: float
-    deadline: Deadline
+    deadline: Deadline  # no further step begins after this
+    cutoff: Deadline  # a step that is under way, and would be lost, may go on until this
+
+    @staticmethod
+    def within(limit: Deadline, share: float, work: float) -> "Budget":
+        """This much work, in this share of the time that `limit` leaves."""
+        return Budget(
+            work, limit.share(share), limit.share(max(share, min(share + _OVERRUN, _MOST)))
+        )
 
     def allows(self, done: float) -> bool:
         """Whether a search that has done this much may go on."""
@@ -25,4 +35,4 @@ class Budget:
 
     def share(self, fraction: float) -> "Budget":
         """The same work, in this fraction of the remaining time."""
-        return replace(self, deadline=self.deadline.share(fraction))
+        return Budget(self.work, self.deadline.share(fraction), self.cutoff.share(fraction))

@@ -68,7 +68,7 @@ class Inquiry:
             if deadline.passed():
                 self.cut_short = True
                 break
-            budget = Budget(stage.work, deadline.share(stage.share))
+            budget = Budget.within(deadline, stage.share, stage.work)
             open_ = self._try(stage, Task(workspace, budget, self.solver, several), open_, deadline)
 
     def conclusion(self) -> Certificate | None:
@@ -113,7 +113,7 @@ class Inquiry:
     def _attempt(self, stage: Stage, task: Task, deadline: Deadline) -> Attempt:
         """The search has its share of the time. The checker may use all that is left."""
         try:
-            with task.deadline.enforced(GRACE_SECONDS):
+            with task.budget.cutoff.enforced(GRACE_SECONDS):
                 attempt = stage.search(task)
             with deadline.enforced(GRACE_SECONDS):
                 for part in attempt.parts:

@@ -92,7 +92,7 @@ class Task:
     def existence_parts(self) -> list[Part]:
         """For one component: a proof of the fixed points that are needed, if there is one yet."""
         kind, wanted = ("fixed-point", 1) if self.several_known else ("multiple", 2)
-        witness = self.existence.witness(wanted, self.deadline)
+        witness = self.existence.witness(wanted, self.budget.cutoff)
         return [] if witness is None else [Part(self.components, self.betas, kind, witness)]
 
 

@@ -17,9 +17,9 @@ def multiple(task: Task) -> Attempt:
     for component in task.each_component():
         hunt = component.hunt
         while hunt.tries < _FIRST_STARTS and not component.deadline.passed():
-            hunt.step(component.deadline)
+            hunt.step(component.budget.cutoff)
         while not (found := component.existence_parts()) and component.budget.allows(hunt.tries):
-            hunt.step(component.deadline)
+            hunt.step(component.budget.cutoff)
         parts += found
         if not found:
             hunts.append(hunt)

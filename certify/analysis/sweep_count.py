@@ -25,7 +25,8 @@ def sweep_count(
     """None where the number depends on the start, or is too large to bound in floating point."""
     tolerance = positive_number("the tolerance", tolerance)
     betas, deadline = Betas.at(temperature), Deadline.after(_SECONDS)
-    hints = [_hint(lent(prepared.core), betas, part, deadline) for part in certificate.parts]
+    core = lent(prepared.core)
+    hints = [_hint(core, betas, part, deadline) for part in certificate.parts]
     return guaranteed_sweeps(prepared, betas, hints, tolerance)
 
 

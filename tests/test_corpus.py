@@ -18,9 +18,11 @@ def test_every_bayesian_network_is_unique_without_evidence(corpus):
     ("name", "method", "verdict"),
     [
         ("promedus/Promedus_11", "enclosure", "unique"),  # needs the corners of binary factors
-        ("objectdetection/ObjectDetection_11", "enclosure", "unique"),  # needs a second frame
+        ("objectdetection/ObjectDetection_11", "enclosure", "unique"),  # needs all pairs
         ("segmentation/Segmentation_17", "multiple", "multiple"),  # needs the two-step test
         ("grids/grid40x40.f2", "multiple", "multiple"),  # BP is unstable at its fixed points
+        ("pedigree/Pedigree_11", "multiple", "multiple"),  # needs limits with zeros
+        ("sat/c432.isc.cnf", "multiple", "multiple"),  # needs its starts mended
     ],
 )
 def test_models_that_need_the_stronger_tools(corpus, name, method, verdict):

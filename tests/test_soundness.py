@@ -14,13 +14,13 @@ from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
 from certify.proof.reduce.folding import fold
 from tests.support import untimed
-from tests.support.models import FAMILIES, random_sample
+from tests.support.models import FAMILIES, logic_sample, random_sample
 from tests.support.references.bp import Reference
 
 pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 EACH_FAMILY = pytest.mark.parametrize("family", FAMILIES)
-MODELS_A_FAMILY = 400
+MODELS_A_FAMILY, LOGIC_MODELS = 400, 1000
 # Every sample meets all the quick methods, and one of the slow ones in turn.
 QUICK = ("convexity", "tatikonda-jordan", "heskes-simple", "spectral", "signed", "enclosure")
 SLOW = ("heskes", "sharp", "multiple", "exhaustive", "auto")
@@ -43,7 +43,7 @@ def solved(family):
 
 
 def test_every_method_is_tried():
-    assert sorted(QUICK + SLOW) == sorted(certify.METHODS)
+    assert sorted([*QUICK, *SLOW, "branching"]) == sorted(certify.METHODS)
 
 
 @EACH_FAMILY
@@ -99,7 +99,8 @@ def test_no_method_contradicts_another_or_the_fixed_points_found(family):
     tally, decided = Counter(), Counter()
     for seed, (sample, model, _, points) in enumerate(solved(family)):
         slow = SLOW[seed % len(SLOW)]
-        results = [untimed.check_briefly(model, m, sample.temperature) for m in (*QUICK, slow)]
+        methods = (*QUICK, *["branching"] * (seed % 4 == 0), slow)
+        results = [untimed.check_briefly(model, m, sample.temperature) for m in methods]
         verdicts = {str(result.verdict) for result in results}
         assert not {"unique", "multiple"} <= verdicts, seed
         assert len(points) < 2 or "unique" not in verdicts, seed
@@ -112,6 +113,30 @@ def test_no_method_contradicts_another_or_the_fixed_points_found(family):
     assert tally["2 found"] >= 12
     for method, least in zip(SLOW, LEAST_DECIDED[family], strict=True):
         assert decided[method] >= least, method
+
+
+@pytest.mark.parametrize("first", range(0, LOGIC_MODELS, 250))
+def test_with_zeros_no_verdict_contradicts_another_or_the_limits_of_plain_bp(first):
+    tally = Counter()
+    for seed in range(first, first + 250):
+        reference = Reference(logic_sample(seed))
+        model, methods = (
+            reference.sample.model,
+            ("enclosure", "multiple", ("branching", "exhaustive")[seed % 2]),
+        )
+        results = [untimed.check_briefly(model, method) for method in methods]
+        verdicts = {str(result.verdict) for result in results}
+        assert not {"unique", "multiple"} <= verdicts, seed
+        assert not any("rejected" in step.reason for r in results for step in r.steps), seed
+        limits = reference.limits()
+        if "unique" in verdicts:
+            beliefs = [reference.beliefs(run) for run in (*limits, *reference.fixed_points())]
+            assert all(np.abs(other - beliefs[0]).max() < 1e-3 for other in beliefs), seed
+            tally["unique with zeros"] += any(run.min() < -25 for run in limits)
+        for point in results[1].fixed_points:
+            tally["multiple with zeros"] += bool(point.dead_states)
+    assert tally["unique with zeros"] >= 15
+    assert tally["multiple with zeros"] >= 15
 
 
 @pytest.mark.parametrize("family", ["spins", "binary", "mixed"])

@@ -182,4 +182,4 @@ def _advice(method: str, out_of_time: bool) -> str:
     if method != "auto":
         return "One method alone settles only some models. Try the method auto."
     advice = "Ask for the critical temperature, or for bounds on the beliefs of all fixed points."
-    return f"Raise the time limit. {advice}" if out_of_time else advice
+    return f"{'Raise the time limit' if out_of_time else 'More time will not help'}. {advice}"

@@ -7,8 +7,9 @@ import numpy as np
 
 from certify.inference.beliefs import Marginals
 from certify.inference.bethe import log_partition
+from certify.inference.limits import dead_states, to_limit
 from certify.inference.newton import newton
-from certify.inference.propagation import node_beliefs, propagate
+from certify.inference.propagation import drift_floor, has_drifted, node_beliefs, propagate
 from certify.inference.simplified import Simplified
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, positions, starts
@@ -18,7 +19,7 @@ from certify.proof.kinds.existence import read_box
 from certify.proof.reduce.folding import fold
 from certify.proof.reduce.prepared import Prepared
 from certify.proof.time_limit import Deadline
-from certify.search.tools.existence_boxes import messages_of
+from certify.search.tools.existence_boxes import centre_of
 
 _SECONDS = 3.0
 _SETTLED = 1e-8
@@ -32,6 +33,7 @@ class FixedPoint:
     probabilities: Floats  # all the marginals, one variable after another
     free_energy: float  # the Bethe free energy, which estimates −log Z
     converged: bool  # if not, the box is wide or another component did not settle
+    dead_states: dict[Hashable, tuple[Hashable, ...]]  # those that BP rules out at this limit
 
 
 @np.errstate(all="ignore")
@@ -43,29 +45,31 @@ def fixed_points(
     if not parts:
         return ()
     whole, deadline = Simplified(prepared, temperature), Deadline.after(_SECONDS)
-    problem, stop = whole.problem, deadline.passed
+    problem, stop, floor = whole.problem, deadline.passed, drift_floor(whole.problem)
     # Other components, and pendant trees on their way in, are the same for both fixed points.
     rest = propagate(problem, schedule="sequential", step=0.6, max_sweeps=200, stop=stop).messages
     rest = _through_trees(problem, rest)
     for part in certificate.parts:
         if part.kind == "fixed-point":
-            held, (centre,) = _box_centres(prepared, temperature, part)
+            held, (centre,) = _box_centres(prepared, temperature, part, floor)
             rest[held] = centre
-    held, centres = _box_centres(prepared, temperature, parts[0])
+    held, centres = _box_centres(prepared, temperature, parts[0], floor)
     points = []
     for centre in centres:
         messages = rest.copy()
         messages[held] = centre
         messages = _through_trees(problem, messages)
         messages[held] = centre
+        solve = to_limit if has_drifted(problem, messages) else newton
         with deadline.enforced():
-            run = newton(problem, messages, tolerance=_SETTLED, stop=stop)
+            run = solve(problem, messages, tolerance=_SETTLED, stop=stop)
         if run.converged:
             messages = run.messages
         probabilities = whole.probabilities(node_beliefs(problem, messages))
         energy = -whole.log_constant - log_partition(problem, messages)
         marginals = Marginals(prepared.model, probabilities)
-        points.append(FixedPoint(marginals, probabilities, energy, run.converged))
+        dead = whole.named(dead_states(problem, messages))
+        points.append(FixedPoint(marginals, probabilities, energy, run.converged, dead))
     return tuple(points)
 
 
@@ -86,7 +90,7 @@ def _through_trees(problem: Problem, messages: Floats) -> Floats:
 
 
 def _box_centres(
-    prepared: Prepared, temperature: float, part: Part
+    prepared: Prepared, temperature: float, part: Part, floor: float
 ) -> tuple[Indices, list[Floats]]:
     """Where the component's loop messages lie among all messages, and the boxes' centres."""
     core, wiring = prepared.core, prepared.restriction.wiring
@@ -98,5 +102,5 @@ def _box_centres(
     folded = fold(core, Betas.at(temperature))
     names = ("first", "second") if part.kind == "multiple" else ("first",)
     boxes = [read_box(folded, part.witness, name) for name in names]
-    centres = [messages_of(bp, bounds.mean(axis=0)) for bp, bounds in boxes]
+    centres = [centre_of(box, floor) for box in boxes]
     return positions(message_starts, edges), centres

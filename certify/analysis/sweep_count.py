@@ -33,6 +33,8 @@ def sweep_count(
 def _hint(whole: Core, betas: Betas, part: Part, deadline: Deadline) -> Contraction:
     if part.kind == "enclosure":
         return Contraction(part.components, "box", part.witness)
+    if part.kind == "cones":
+        return Contraction(part.components, "cones", part.witness)
     core = whole.select(whole.listed(part.components))
     box = {} if core.positive.all() else _finite_box(core, betas, deadline)
     if part.kind == "spectral":

@@ -70,7 +70,7 @@ def infer(
 
         save_picture(plot, lambda ax: certify.plot.residual(beliefs, ax=ax))
     if json:
-        names = "algorithm converged status sweeps residual temperature log_z marginals"
+        names = "algorithm converged status sweeps residual temperature log_z marginals dead_states"
         record = model_record(model, graph) | attributes(beliefs, names)
         if truth is not None:
             record["exact"] = attributes(truth, "log_z marginals")

@@ -10,6 +10,7 @@ import numpy as np
 
 from certify.inference.bethe import lagrangian
 from certify.inference.exact import Exact
+from certify.inference.limits import dead_states
 from certify.inference.messages import node_beliefs
 from certify.inference.outcome import Run, Status
 from certify.inference.ragged import normalised
@@ -126,6 +127,13 @@ class Beliefs:
     @cached_property
     def marginals(self) -> Marginals:
         return Marginals(self.model, self.probabilities)
+
+    @cached_property
+    def dead_states(self) -> dict[Hashable, tuple[Hashable, ...]]:
+        """The states that died on the way to a limit with zeros, though the tables allow them."""
+        if not (self.converged and isinstance(self._result, Run)):
+            return {}
+        return self._simplified.named(dead_states(self._simplified.problem, self._result.messages))
 
     @property
     def factor_marginals(self) -> FactorMarginals:

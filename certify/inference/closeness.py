@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from certify.inference.components import in_stiff_components, in_symmetric_components, restricted
+from certify.inference.limits import among_living
 from certify.inference.linearisation import MAX_GAINS, Linearisation
 from certify.inference.messages import node_beliefs, start_messages
 from certify.inference.outcome import Run, Status, Stop
@@ -40,6 +41,12 @@ def confirmed(
     """A run of BP, marked as stalled if it met the tolerance but is not close to a fixed point."""
     if not run.converged:
         return run
+    if has_drifted(problem, run.messages):
+        living, messages = among_living(problem, run.messages)
+        if not len(messages):
+            return run
+        among = confirmed(living, replace(run, messages=messages), schedule, step, tolerance, stop)
+        return replace(run, status=among.status)
     doubtful = _stiff(problem, tolerance) | _is_slow(run, _allowed(tolerance))
     if not doubtful.any():
         return run

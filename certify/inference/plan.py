@@ -7,6 +7,7 @@ import numpy as np
 from certify.inference.absorption import is_absorbed
 from certify.inference.closeness import confirmed, has_stiff_loop, moved, refined
 from certify.inference.double_loop import double_loop
+from certify.inference.limits import is_fading, to_limit
 from certify.inference.outcome import Run, Status, Stop
 from certify.inference.propagation import Schedule, propagate
 from certify.inference.simplified import Simplified
@@ -14,6 +15,7 @@ from certify.inference.sweep_kernels import LARGE_LOG
 from certify.model.arrays import Floats
 
 _BP_SWEEPS = 1000
+_SAME_BELIEFS = 1e-4
 # By default the double loop gets about this many elementary steps, within these many sweeps.
 _DOUBLE_LOOP_WORK, _DOUBLE_LOOP_SWEEPS = 10**10, (2000, 200_000)
 
@@ -70,7 +72,30 @@ class Plan:
             tolerance=self.tolerance,
             stop=self.stop,
         )
+        if run.status in (Status.DRIFTED, Status.OUT_OF_SWEEPS):
+            run = self._at_limit(run, schedule, step)
         return confirmed(problem, run, schedule, step, self.tolerance, self.stop)
+
+    def _at_limit(self, run: Run, schedule: Schedule, step: float) -> Run:
+        """A run that is on its way to a limit with zeros, taken there. Any other stays as it is."""
+        problem = self.simplified.problem
+        sweeps = _BP_SWEEPS if self.max_sweeps is None else self.max_sweeps - run.sweeps
+        if not (sweeps > 0 and is_fading(problem, run.messages)):
+            return run
+        limit = to_limit(
+            problem,
+            run.messages,
+            schedule=schedule,
+            step=step,
+            max_sweeps=sweeps,
+            tolerance=self.tolerance,
+            stop=self.stop,
+        )
+        if not limit.converged:
+            return run
+        history = run.history if run.descent else np.concatenate([run.history, limit.history])
+        run = moved(problem, run, limit.messages, limit.residual)
+        return replace(run, status=limit.status, sweeps=run.sweeps + limit.sweeps, history=history)
 
     def _double_loop(self, start: Floats | None) -> Run:
         problem, tolerance, stop = self.simplified.problem, self.tolerance, self.stop
@@ -85,10 +110,20 @@ class Plan:
         elif spent and has_stiff_loop(problem, tolerance):
             finish = refined(problem, run, tolerance, stop)
             run = finish if finish.converged else run
+        if run.status is Status.DRIFTED:
+            run = self._at_same_limit(run)
         unfinished = spent or run.status in (Status.DRIFTED, Status.STALLED)
         if unfinished and not run.converged and problem.log_range > LARGE_LOG:
             run = self._finished_by_bp(run)
         return self._noted("double-loop", run)
+
+    def _at_same_limit(self, run: Run) -> Run:
+        """A minimum of the free energy where beliefs vanish is a fixed point only if BP stays."""
+        limit = self._at_limit(run, "sequential", 0.5)
+        assert run.descent is not None
+        assert limit.descent is not None
+        moves = np.abs(np.exp(limit.descent.nodes) - np.exp(run.descent.nodes)).max()
+        return limit if moves < _SAME_BELIEFS else run
 
     def _finished_by_bp(self, run: Run) -> Run:
         """Beliefs sink slowly in the double loop, whereas BP takes them down to a mask at once."""

@@ -1,6 +1,6 @@
 """From a model to the problem that the solvers see, and from their beliefs back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from certify.inference.outcome import Stop
 from certify.inference.tables import Tables, Tempering, with_conditional_trees
 from certify.inference.tempered_graph import Problem
-from certify.model.arrays import Floats, Indices, Mask, frozen, positions, renumbered
+from certify.model.arrays import Floats, Indices, Mask, frozen, owners, positions, renumbered
 from certify.model.graph import FactorGraph
 from certify.model.merging import hosts
 from certify.model.topology import peel
@@ -63,6 +63,16 @@ class Simplified:
         probabilities = self._alive.astype(np.float64)
         probabilities[self.free_states] = np.exp(log_beliefs)
         return frozen(probabilities)
+
+    def named(self, states: Mask) -> dict[Hashable, tuple[Hashable, ...]]:
+        """Some of the problem's states, by the names that they and their variables have."""
+        model, offsets = self.model, self.model.wiring.state_starts
+        chosen = np.flatnonzero(self.free_states)[states]
+        names: dict[Hashable, tuple[Hashable, ...]] = {}
+        for state, number in zip(chosen.tolist(), owners(offsets)[chosen].tolist(), strict=True):
+            name = model.variables[number]
+            names[name] = (*names.get(name, ()), model.states(name)[state - int(offsets[number])])
+        return names
 
     @cached_property
     def _hosts(self) -> Indices:

@@ -21,6 +21,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from certify._jit import clock, in_parallel
+from certify.model.arrays import Mask
 from certify.model.errors import positive_number
 
 Value = TypeVar("Value")
@@ -80,12 +81,16 @@ def poll() -> None:
 
 def interruptibly(loop: Callable[..., None], count: int, work: int, *arguments: Any) -> None:
     """`in_parallel` for a kernel that takes `halt` last, and returns once `halt[0]` is set."""
+    haltable(lambda halt: in_parallel(loop, count, work, *arguments, halt), work)
+
+
+def haltable(job: Callable[[Mask], Value], work: float = math.inf) -> Value:
+    """Calls `job(halt)`, which must return once `halt[0]` is set. What it then returns is lost."""
     poll()
     if work < _BRIEF_WORK:
-        in_parallel(loop, count, work, *arguments, _NEVER_HALT)
-    else:
-        halt = _NEVER_HALT.copy()
-        _watched(lambda: in_parallel(loop, count, work, *arguments, halt), lambda: halt.fill(True))
+        return job(_NEVER_HALT)
+    halt = _NEVER_HALT.copy()
+    return _watched(lambda: job(halt), lambda: halt.fill(True))
 
 
 def fits(operations: float) -> bool:

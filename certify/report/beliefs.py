@@ -9,13 +9,13 @@ from certify.model.arrays import Floats, Indices, owners
 from certify.model.graph import FactorGraph
 from certify.report.calls import Call
 from certify.report.summary import Summary, Table
-from certify.report.verdicts import distribution
+from certify.report.verdicts import dead_words, distribution
 from certify.report.words import at_temperature, counted, model_lines, rounded_up, shortened
 
 _SOLVERS = {"bp": "BP", "double-loop": "The double loop"}
 _FAILURES = {
     Status.CYCLED: "kept oscillating",
-    Status.DRIFTED: "drifted towards hard zeros",
+    Status.DRIFTED: "drifted towards hard zeros without reaching a fixed point",
     Status.OUT_OF_SWEEPS: "ran out of sweeps",
     Status.STALLED: "stalled, where only the algorithm exact is sure to help",
     Status.STOPPED: "ran out of time",
@@ -29,6 +29,8 @@ def beliefs_summary(beliefs: Beliefs, exact: Beliefs | None, call: Call, shown: 
     summary.add("Model", *model_lines(model))
     if len(beliefs.attempts) > 1:
         summary.add("Tried", *(f"{name}: {status}" for name, status in beliefs.attempts))
+    if beliefs.dead_states:
+        summary.add("Died out", dead_words(beliefs.dead_states))
     estimate = "" if beliefs.algorithm == "exact" else " (Bethe estimate)"
     summary.add("log Z", f"{beliefs.log_z:.10g}{estimate}")
     if beliefs.algorithm != "exact":
@@ -59,7 +61,8 @@ def _sentence(beliefs: Beliefs) -> str:
         return f"These marginals are exact{where}."
     solver, sweeps = _SOLVERS[beliefs.algorithm], counted(beliefs.sweeps, "sweep")
     if beliefs.converged:
-        return f"{solver} converged to a fixed point{where} after {sweeps}."
+        zeros = " with zeros" * bool(beliefs.dead_states)
+        return f"{solver} converged to a fixed point{zeros}{where} after {sweeps}."
     return f"{solver} did not converge{where}: it {_FAILURES[beliefs.status]} ({sweeps})."
 
 

@@ -58,7 +58,9 @@ def result_record(result: "Result", path: str | None = None) -> Record:
     names = "verdict method converges temperature margin reason out_of_time advice culprits"
     return {
         **attributes(result, f"{names} disagreements steps"),
-        "fixed_points": [attributes(p, "free_energy marginals") for p in result.fixed_points],
+        "fixed_points": [
+            attributes(p, "free_energy marginals dead_states") for p in result.fixed_points
+        ],
         "certificate": certificate_record(result.certificate, path),
     }
 

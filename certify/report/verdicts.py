@@ -1,5 +1,7 @@
 """What `check` found, in words."""
 
+from collections.abc import Hashable, Mapping
+
 import numpy as np
 
 from certify.analysis.check import Result
@@ -73,6 +75,8 @@ def _convergence(result: Result, insist: bool, thorough: bool) -> str:
 def _add_obstacles(summary: Summary, result: Result) -> None:
     lines = [f"{step.method}: {step.reason}" for step in tried(result.steps)]
     summary.add("Tried", *lines or [result.reason])
+    if not result.out_of_time and result.steps:
+        summary.add("Time", "every search ended by itself, so more time will not help")
     if result.culprits:
         label = "variable" if len(result.culprits) == 1 else "variables"
         summary.add("Bottleneck", f"{label} {listed(result.culprits)}")
@@ -82,6 +86,9 @@ def _add_fixed_points(summary: Summary, result: Result) -> None:
     points = result.fixed_points[:_SHOWN_FIXED_POINTS]
     energies = [f"{point.free_energy:.7g}" for point in result.fixed_points]
     summary.add("Free energy", f"{listed(energies)} at the fixed points that were found")
+    for number, point in enumerate(points, 1):
+        if point.dead_states:
+            summary.add(f"Died out in {number}", dead_words(point.dead_states))
     rows = [
         [
             shortened(name),
@@ -96,6 +103,11 @@ def _add_fixed_points(summary: Summary, result: Result) -> None:
     )
     header = ["Variable", "Distance", *names]
     summary.tables.append(Table("Where the beliefs differ most (total variation)", header, rows))
+
+
+def dead_words(dead: Mapping[Hashable, tuple[Hashable, ...]]) -> str:
+    states = [f"{name}={state}" for name in dead for state in dead[name]]
+    return f"{counted(len(states), 'state')} that the tables allow: {listed(states)}"
 
 
 def distribution(model: FactorGraph, variable: object, probabilities: Floats) -> str:

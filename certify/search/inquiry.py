@@ -98,7 +98,9 @@ class Inquiry:
             self.attempts.append(attempt)
             left = self.open_components()
             outcome = Outcome.PARTIAL if attempt.parts else Outcome.FAILED
-            if not left.any():
+            if attempt.skipped:
+                outcome, reason = Outcome.SKIPPED, attempt.reason
+            elif not left.any():
                 outcome, reason = Outcome.DECIDED, ""
             elif (left & admitted).any() and attempt.out_of_time:
                 outcome, reason = (

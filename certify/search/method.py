@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 from certify.model.errors import ModelError
 from certify.search import scopes
 from certify.search.methods.allocation.search import heskes, sharp
+from certify.search.methods.branching import branching
 from certify.search.methods.convexity import convexity, single_loops
-from certify.search.methods.enclosure import enclosure
+from certify.search.methods.enclosure.boxes import on_boxes, on_one_box
+from certify.search.methods.enclosure.cones import on_cones, past_barren_factors
 from certify.search.methods.exhaustive import exhaustive
 from certify.search.methods.multiple import multiple
 from certify.search.methods.signed import signed
@@ -39,12 +40,12 @@ class Method:
     allocates: bool = False  # its witness is the paper's matrix A
     after_single_loops: bool = False  # one loop meets its condition, but too narrowly for a search
     finds_several: bool = False  # it can prove `multiple`
-    alone: Turn = Turn()  # when it is asked for by name
+    alone: tuple[Turn, ...] = (Turn(),)  # when it is asked for by name
     in_auto: tuple[Turn, ...] = ()  # none if another method proves whatever it does
     on_intervals: Turn | None = None  # when `critical_temperature` goes on past the monotone ones
 
 
-_one_frame = partial(enclosure, frames=1)
+_BARREN = Turn(15, share=0.4, scope=scopes.WITH_LARGE_TABLE, search=past_barren_factors)
 
 # In `auto`, the dear methods come round several times with more work each, so none starves another.
 REGISTRY = (
@@ -100,14 +101,17 @@ REGISTRY = (
     ),
     Method(
         "enclosure",
-        enclosure,
-        "BP is a contraction on a box that holds every fixed point",
+        on_boxes,
+        "BP is a contraction on a set that holds every fixed point",
+        alone=(_BARREN, Turn(), Turn(scope=scopes.BEYOND_BOXES, search=on_cones)),
         in_auto=(
-            Turn(20, work=60, share=0.1, search=_one_frame),
-            Turn(40, work=1000, share=0.1, search=_one_frame),
+            _BARREN,
+            Turn(20, work=60, share=0.1, search=on_one_box),
+            Turn(40, work=1000, share=0.1, search=on_one_box),
             Turn(60, share=0.6),
+            Turn(62, share=0.8, scope=scopes.BEYOND_BOXES, search=on_cones),
         ),
-        on_intervals=Turn(20, search=_one_frame),
+        on_intervals=Turn(20, search=on_one_box),
     ),
     Method(
         "signed",
@@ -122,7 +126,7 @@ REGISTRY = (
         multiple,
         "distinct fixed points were found, and proved to exist",
         finds_several=True,
-        alone=Turn(work=200, share=0.95),
+        alone=(Turn(work=200, share=0.95),),
         in_auto=(
             Turn(35, work=3, share=0.35),
             Turn(50, work=16, share=0.35),
@@ -135,9 +139,15 @@ REGISTRY = (
         exhaustive,
         "every place where a fixed point could lie was searched",
         finds_several=True,
-        in_auto=(Turn(90, share=0.8),),
+        in_auto=(Turn(90, share=0.7, scope=scopes.LIGHT),),
         # An interval that needs many boxes is better halved.
         on_intervals=Turn(30, work=10_000, scope=scopes.FEW),
+    ),
+    Method(
+        "branching",
+        branching,
+        "splitting the beliefs left room for only one fixed point",
+        in_auto=(Turn(95, share=0.9),),
     ),
 )
 METHODS = (*(method.name for method in REGISTRY), "auto")

@@ -32,7 +32,7 @@ def schedule(name: str) -> list[Stage]:
     method = method_named(name)
     if method is None:
         return list(_AUTO)
-    stages = [_stage(method, method.alone)]
+    stages = [_stage(method, turn) for turn in method.alone]
     if method.after_single_loops:
         stages.insert(0, stages[0]._replace(search=single_loops))
     return [*stages, _COMPLETE] if method.finds_several else stages
@@ -43,7 +43,8 @@ def interval_schedule(name: str) -> list[Stage]:
     method = method_named(name)
     if method is None:
         return _in_order((each, each.on_intervals) for each in REGISTRY if each.on_intervals)
-    return [_stage(method, method.on_intervals or method.alone)]
+    turns = (method.on_intervals,) if method.on_intervals else method.alone
+    return [_stage(method, turn) for turn in turns]
 
 
 def _in_order(turns: Iterable[tuple[Method, Turn]]) -> list[Stage]:

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify.model.arrays import Mask
+from certify.model.arrays import Mask, totals
 from certify.proof.reduce.two_core import Core
+from certify.search.tools.barren import LARGE_TABLE
 
 _MODEST_TABLE = 2**14
 _FEW_VARIABLES = 32
+_LIGHT_SWEEP = 20_000
 
 
 class Scope(NamedTuple):
@@ -19,12 +21,27 @@ class Scope(NamedTuple):
     requirement: str
 
 
+def _has_tables_within(core: Core, entries: int) -> Mask:
+    sizes = np.diff(core.wiring.table_starts)
+    if sizes.max() <= entries:
+        return np.ones(core.component_count, dtype=np.bool_)
+    return core.everywhere(sizes[core.edge_table] <= entries)
+
+
 def _has_modest_tables(core: Core) -> Mask:
     """Whether the strengths take little longer to compute than a few dozen interval sweeps."""
-    wiring = core.wiring
-    if np.diff(wiring.table_starts).max() <= _MODEST_TABLE:
-        return np.ones(core.component_count, dtype=np.bool_)
-    return core.everywhere(np.diff(wiring.table_starts)[core.edge_table] <= _MODEST_TABLE)
+    return _has_tables_within(core, _MODEST_TABLE)
+
+
+def _is_light(core: Core) -> Mask:
+    """Whether an interval sweep reads so few table entries that thousands of boxes are in reach."""
+    read = np.diff(core.wiring.table_starts)[core.edge_table]
+    return totals(read, core.edge_component, core.component_count) <= _LIGHT_SWEEP
+
+
+def _is_beyond_boxes(core: Core) -> Mask:
+    """On two states a cone is a box, and without zeros no state vanishes."""
+    return ~(core.positive & core.everywhere(core.wiring.cardinalities[core.edge_variable] == 2))
 
 
 ANY = Scope(lambda core: np.ones(core.component_count, dtype=np.bool_), "")
@@ -46,3 +63,6 @@ HIGHER_ORDER = Scope(
     lambda core: core.positive & ~core.pairwise & _has_modest_tables(core),
     "factors of three or more variables, without zeros and of modest size",
 )
+WITH_LARGE_TABLE = Scope(lambda core: ~_has_tables_within(core, LARGE_TABLE), "a large table")
+BEYOND_BOXES = Scope(_is_beyond_boxes, "zeros or more than two states")
+LIGHT = Scope(_is_light, "fewer table entries on its loops")

@@ -14,6 +14,7 @@ from certify.search.budget import Budget
 from certify.search.tools.existence import ExistenceProofs
 from certify.search.tools.hunt import Hunt
 from certify.search.tools.narrowing import Narrowing
+from certify.search.tools.tightening import Tightening
 from certify.search.tools.workspace import Workspace
 
 
@@ -49,6 +50,10 @@ class Task:
         return self.workspace.narrowing(self.deadline)
 
     @property
+    def tightening(self) -> Tightening:
+        return self.workspace.tightening(self.deadline)
+
+    @property
     def hunt(self) -> Hunt:
         return self.existence.hunt
 
@@ -65,6 +70,22 @@ class Task:
             if self.deadline.passed():
                 return
             yield replace(single, budget=self.budget.share(2 / (len(self.components) - done)))
+
+    def one_by_one(self, search: Callable[["Task"], "Attempt"]) -> "Attempt":
+        """Runs a search that takes one component on each of them, until one proves `multiple`."""
+        parts: list[Part] = []
+        margins, failure = list[float](), Attempt()
+        for component in self.each_component():
+            attempt = search(component)
+            parts += attempt.parts
+            margins += [attempt.margin or 0] * len(attempt.parts)
+            if not attempt.parts and not (attempt.skipped and failure.reason):
+                failure = attempt
+            elif attempt.parts and attempt.parts[0].kind == "multiple":
+                return Attempt(parts, culprits=attempt.culprits)
+        late = failure.out_of_time or (not failure.reason and self.deadline.passed())
+        skipped, margin = failure.skipped and not parts, min(margins, default=None)
+        return replace(failure, parts=parts, margin=margin, out_of_time=late, skipped=skipped)
 
     def _singles(self) -> Iterator["Task"]:
         # Halving keeps the cost near linear when there are many components.
@@ -107,6 +128,7 @@ class Attempt:
     # For a monotone method that failed: a β from which on it is bound to fail.
     limit: Callable[[], float] = lambda: math.inf
     out_of_time: bool = False  # the clock ended the search, and `reason` says how far it had got
+    skipped: bool = False  # the search found that it does not apply, and `reason` says why
 
 
 Search = Callable[[Task], Attempt]

@@ -81,8 +81,8 @@ def test_no_allocation_gives_more(seed):
     )
 
 
-def test_a_minimum_on_the_boundary_is_reported_as_drift():
-    beliefs = certify.infer(equality_loop(1))
-    assert beliefs.status is Status.DRIFTED
+def test_a_minimum_on_the_boundary_is_a_fixed_point_if_bp_stays_there():
+    beliefs = certify.infer(equality_loop(1), "double-loop")
+    assert beliefs.status is Status.CONVERGED
     np.testing.assert_allclose(beliefs.marginals[1], [0, 1], atol=1e-6)
     assert beliefs.log_z == pytest.approx(1, abs=1e-6)

@@ -12,6 +12,7 @@ from certify.proof.certificate import Betas
 from certify.proof.checker import Checker
 from certify.proof.kinds import KINDS
 from certify.proof.time_limit import Deadline
+from certify.search import scopes
 from certify.search.inquiry import Inquiry
 from certify.search.method import REGISTRY
 from certify.search.methods import signed
@@ -60,7 +61,8 @@ def test_work_is_counted_without_a_clock(method, J, little, words):
     upper = np.triu(np.random.default_rng(1).choice([-J, J], (9, 9)), 1)
     model = certify.ising(upper + upper.T) if method != "multiple" else certify.torus(3, J=J)
     inquiry = Inquiry(Checker(model), Betas(1.0, 1.0), "clarabel")
-    inquiry.run([schedule(method)[0]._replace(work=little)], Deadline(math.inf))
+    stage = next(stage for stage in schedule(method) if stage.scope is scopes.ANY)
+    inquiry.run([stage._replace(work=little)], Deadline(math.inf))
     [step] = inquiry.steps
     assert step.outcome == "failed"
     assert words in step.reason

@@ -62,10 +62,9 @@ def test_a_loop_of_equalities_has_a_continuum_of_fixed_points():
         assert untimed.critical_temperature(from_logs(factors), method).unique_above == math.inf
 
 
-def test_a_loop_of_equalities_with_a_field_has_no_fixed_point():
+def test_a_loop_of_equalities_with_a_field_is_beyond_the_monotone_methods():
     model = equality_loop(0.6)
     assert_no_method_certifies(model)
-    assert untimed.check_briefly(model).verdict == "unknown"
 
 
 def test_a_loop_is_not_certified_for_its_one_positive_factor_if_that_is_pendant():

@@ -93,8 +93,28 @@ def ferromagnet(h):
 
 
 def equality_loop(field):
-    """Without a field it has a continuum of fixed points, and with one it has none."""
+    """Without a field it has a continuum of fixed points, and with one a limit with zeros."""
     return from_logs([*((pair, EQUALITY) for pair in ring(3)), ((0,), [0, field])])
+
+
+def parallel_equalities(count=3):
+    """Messages are squared in each sweep, so either state can win."""
+    return from_tables([((0, 1), EQUAL)] * count)
+
+
+def implication_loop(field):
+    """Frozen in state 0, it attracts BP if the field is below 1, and repels it above."""
+    return from_tables([*((pair, [[1, 0], [1, 1]]) for pair in ring(3)), ((0,), [1, field])])
+
+
+def conditional_tables(count, parents, seed=0, digits=17):
+    """A Bayesian network of four-state variables, in which two have that many parents."""
+    rng, factors = np.random.default_rng(seed), []
+    for child in range(count):
+        wanted = parents if child in (count // 2, count - 5) else rng.integers(1, 4)
+        scope = [*rng.choice(child, min(wanted, child), replace=False).tolist(), child]
+        factors.append((scope, rng.dirichlet([0.5] * 4, (4,) * (len(scope) - 1)).round(digits)))
+    return factors
 
 
 def reentrant_spins():
@@ -275,6 +295,31 @@ def random_sample(family, seed):
     rng = np.random.default_rng([FAMILIES.index(family), seed])
     while True:
         sample = _draw(family, rng)
+        if sample.live_states():
+            return sample
+
+
+def logic_sample(seed):
+    """Equalities, implications, parities and gates under fields, so that BP often ends at zeros."""
+    rng = np.random.default_rng([len(FAMILIES), seed])
+    while True:
+        count = int(rng.integers(2, 6))
+        sizes, factors = rng.choice([2, 2, 2, 3], count).tolist(), []
+        for _ in range(count + rng.integers(3)):
+            scope = tuple(rng.permutation(count)[: rng.choice([2, 2, 3])].tolist())
+            first, *others = np.indices([sizes[variable] for variable in scope])
+            allowed = [
+                first == others[0],
+                first <= np.max(others, axis=0),
+                first == np.max(others, axis=0),
+                (first + sum(others)) % 2 == 0,
+                rng.random(first.shape) < 0.7,
+                first >= 0,
+            ][rng.integers(6)]
+            weights = rng.lognormal(0, rng.choice([0, 0.5, 1.5]), first.shape)
+            factors.append((scope, allowed * weights))
+        factors += [((v,), rng.lognormal(0, 1, sizes[v])) for v in range(count)]
+        sample = Sample(sizes, factors, log=False)
         if sample.live_states():
             return sample
 

@@ -11,8 +11,8 @@ import certify
 from certify.search.inquiry import Outcome
 from certify.search.schedule import schedule
 
-# In each method's own unit: sweeps, starts and boxes. The other methods end soon by themselves.
-LITTLE_WORK = {"enclosure": 300, "multiple": 4, "exhaustive": 300}
+# In each method's own unit: sweeps, starts, boxes and splits. The others end soon by themselves.
+LITTLE_WORK = {"enclosure": 300, "multiple": 4, "exhaustive": 300, "branching": 40}
 
 
 def check(model, method="auto", temperature=1.0, *, work=None, **options):

@@ -6,11 +6,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from certify._jit import light_kernel
 from certify.model.arrays import Floats, Indices
 from certify.model.topology import pendant_depth
 from certify.proof.boxes.enclosure import replay
 from certify.proof.boxes.gains import Gains
 from certify.proof.certificate import Betas, Witness, field
+from certify.proof.cones.cones import AT_VARIABLE, Steps
+from certify.proof.cones.matrices import Graph
+from certify.proof.kinds.cones import replayed, witnessed_gains
 from certify.proof.kinds.spectral import spectral_gains
 from certify.proof.numerics.interval import Interval
 from certify.proof.numerics.rounding import down, log_up, require_ieee_arithmetic, up
@@ -28,11 +32,12 @@ class Contraction(NamedTuple):
     """A hint at why BP contracts on some components.
 
     The witness has `weights` for the named gains. It also leads to a box, as in `enclosure`,
-    where the gains are those of a box or where the loops have zeros.
+    where the gains are those of a box or where the loops have zeros. For "cones" it is a witness
+    of that kind.
     """
 
     components: Indices
-    gains: Literal["box", "spectral", "least"]
+    gains: Literal["box", "cones", "spectral", "least"]
     witness: Witness
 
 
@@ -47,7 +52,7 @@ def guaranteed_sweeps(
     on_loops = np.full(core.component_count, math.inf)
     for hint in hints:
         chosen = core.listed(hint.components)
-        count = _on_a_box if hint.gains == "box" else _on_all_messages
+        count = {"box": _on_a_box, "cones": _on_cones}.get(hint.gains, _on_all_messages)
         on_loops[chosen] = count(core.select(chosen), betas, hint, down(tolerance / collected))
     if not np.isfinite(on_loops).all():
         return None
@@ -75,6 +80,39 @@ def _on_a_box(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> 
         enclosure.sweep()
     errors = Interval(*bp.log_bounds(box)).width
     return enclosure.sweeps + _until(tolerance, errors, bp.gains(box), hint.witness)
+
+
+def _on_cones(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> float:
+    witness = hint.witness
+    if len(field(witness, "pauses", np.int32)):  # Slots fall from wherever they start.
+        return math.inf
+    barren, cones = replayed(fold(core, betas), witness)
+    gains = witnessed_gains(barren, cones, witness)
+    sweeps_per_gain: int = 2 ** int(witness["squarings"][0])
+    sweeps = _longest_chain(cones.graph, Steps.read(witness, "steps", cones.graph))
+    errors = np.concatenate([Interval(*cones.log_bounds()).width, barren.first_errors()])
+    # Messages to parents settle upwards through the barren part, and then those to children down.
+    for _ in barren.factors:
+        if np.isfinite(errors).all():
+            break
+        errors, sweeps = np.fmin(errors, gains.spread(errors)), sweeps + 1
+    return barren.depth + sweeps + sweeps_per_gain * _until(tolerance, errors, gains, witness)
+
+
+@light_kernel
+def _longest_chain(graph: Graph, steps: Steps) -> int:
+    """Of steps that each use the one before. That many parallel sweeps reach the cones."""
+    at_edge, at_variable = np.zeros_like(graph.edge_variable), np.zeros_like(graph.cardinalities)
+    for step, place in enumerate(steps.places):
+        if steps.enumerated[step] == AT_VARIABLE:
+            for link in range(graph.variable_starts[place], graph.variable_starts[place + 1]):
+                at_variable[place] = max(at_variable[place], at_edge[graph.variable_edges[link]])
+            continue
+        factor = graph.edge_factor[place]
+        for edge in range(graph.scope_starts[factor], graph.scope_starts[factor + 1]):
+            if edge != place:
+                at_edge[place] = max(at_edge[place], at_variable[graph.edge_variable[edge]] + 1)
+    return int(at_edge.max()) if len(at_edge) else 0
 
 
 def _on_all_messages(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> float:

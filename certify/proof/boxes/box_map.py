@@ -140,7 +140,7 @@ class BoxMap:
         rows = starts(lengths.astype(np.int32)).copy()
         out = Derivatives(np.empty((2, rows[-1])), np.empty(rows[-1], dtype=np.int32), rows)
         self.bound_cavities(box)
-        work = self.work * int(wiring.arities.max())
+        work = self.work * int(wiring.arities.max(initial=0))
         interruptibly(
             bound_derivatives, wiring.factor_count, work, self._factors, self._cavities, out
         )

@@ -6,6 +6,7 @@ from scipy import sparse
 from certify.model.arrays import Floats, Indices
 from certify.model.sealing import lazy
 from certify.proof.boxes.box_map import BoxMap, require_modest_jacobian
+from certify.proof.boxes.gains import Gains
 from certify.proof.numerics.interval import Ball, Interval
 from certify.proof.version1.settings import (
     MAX_DERIVATIVES,
@@ -16,43 +17,73 @@ from certify.proof.version1.settings import (
 
 
 class MessageEquations:
-    """Boxes have a row of lower and a row of upper bounds, after any leading batch axis."""
+    """Boxes have a row of lower and a row of upper bounds, after any leading batch axis.
 
-    def __init__(self, bp: BoxMap) -> None:
-        self.bp = bp
-        self.size = len(bp.slot_state)
+    The slots in `vanished` are held at a ratio of 0. The others are the `unknowns`.
+    """
+
+    def __init__(self, bp: BoxMap, vanished: Indices | None = None) -> None:
+        self.bp, self._slot_count = bp, len(bp.slot_state)
+        self.unknowns: Indices | slice = slice(None)
+        self.size = self._slot_count
+        if vanished is not None and len(vanished):
+            self.unknowns = np.delete(np.arange(self._slot_count), vanished)
+            self.size -= len(vanished)
+
+    def on_all_slots(self, values: Floats) -> Floats:
+        """A point or a box, with the log-ratio −∞ in each vanished slot."""
+        if isinstance(self.unknowns, slice):
+            return values
+        whole = np.full((*values.shape[:-1], self._slot_count), -np.inf)
+        whole[..., self.unknowns] = values
+        return whole
 
     def image(self, box: Floats) -> Floats:
         """A box that holds sweep(x) for every x in `box`."""
-        swept = self.bp.box(box)
+        swept = self.bp.box(self.on_all_slots(box))
         self.bp.sweep(swept, intersect=False)
-        return self.bp.log_bounds(swept)
+        return self.bp.log_bounds(swept)[:, self.unknowns]
+
+    def gains(self, box: Floats) -> Gains:
+        """A bound on |Jacobian| throughout the box. The rows of vanished slots are empty."""
+        gains = self.bp.gains(self.bp.box(self.on_all_slots(box)))
+        if not isinstance(self.unknowns, slice):
+            matrix, moves = gains.factors, self.on_all_slots(np.zeros(self.size)) == 0
+            matrix.data[~moves.repeat(np.diff(matrix.indptr))] = 0
+        return gains
 
     def value(self, point: Floats) -> Ball:
         return (point - Interval(*self.image(np.stack([point, point])))).ball
 
     def slope(self, box: Floats) -> Ball:
         """F' throughout the box, as sparse matrices."""
-        bounds, columns, rows = self.bp.derivatives(self.bp.box(box))
+        centre, radius = self.jacobian(box)
+        return Ball(sparse.eye_array(self.size, format="csr") - centre, radius)
+
+    def jacobian(self, box: Floats) -> Ball:
+        """The derivative of a sweep throughout the box, as sparse matrices."""
+        bounds, columns, rows = self.bp.derivatives(self.bp.box(self.on_all_slots(box)))
         ball, states = Ball.around(*bounds), self.bp.slot_state
         # A derivative by a cavity is one by each message in it, so n edges make n² entries.
         entries = (np.bincount(states) - 1.0)[states[columns]]
         require_modest_jacobian(entries.sum(), MAX_DERIVATIVES)
-        limit = max(MAX_SLOPES, MAX_SLOPES_PER_ROW * self.size)
+        limit = max(MAX_SLOPES, MAX_SLOPES_PER_ROW * self._slot_count)
         require_modest_jacobian(entries.sum(where=ball.centre != 0), limit)
         fellows = self._fellows
         # Each entry of these products has one term, and none is on the diagonal: nothing rounds.
         centre, radius = (
             sparse.csr_array((data, columns, rows), shape=fellows.shape) @ fellows for data in ball
         )
-        return Ball(sparse.eye_array(self.size, format="csr") - centre, radius)
+        if not isinstance(self.unknowns, slice):
+            centre, radius = (whole[self.unknowns][:, self.unknowns] for whole in (centre, radius))
+        return Ball(centre, radius)
 
     @lazy
     def _fellows(self) -> sparse.csr_array:
         """Marks the pairs of different slots that are about the same state."""
-        states: Indices = self.bp.slot_state
-        about = sparse.csr_array((np.ones(self.size), states, np.arange(self.size + 1)))
-        return sparse.csr_array(about @ about.T - sparse.eye_array(self.size))
+        states, count = self.bp.slot_state, self._slot_count
+        about = sparse.csr_array((np.ones(count), states, np.arange(count + 1)))
+        return sparse.csr_array(about @ about.T - sparse.eye_array(count))
 
     def _copies(self, count: int) -> "MessageEquations":
         bp = self.bp

@@ -16,17 +16,18 @@ class Gains:
     """A non-negative matrix M that bounds how errors in the messages spread in one sweep.
 
     A message's slot feeds one `node`. The node passes on the sum over its other slots, and
-    `factors` carries those sums through each factor.
+    `factors` carries those sums through each factor. Without nodes, `factors` is M itself.
     """
 
     factors: sparse.csr_array
-    node: Indices
+    node: Indices | None
 
     def spread(self, v: Floats) -> Floats:
         """An upper bound on Mv, for v ≥ 0."""
         poll()
         matrix, image = self.factors, np.empty(len(v))
-        passed_on, arrays = _passed_on(self.node, v), (matrix.indptr, matrix.indices, matrix.data)
+        passed_on = v if self.node is None else _passed_on(self.node, v)
+        arrays = matrix.indptr, matrix.indices, matrix.data
         in_parallel(_through_factors, len(v), matrix.nnz, arrays, passed_on, image)
         return image
 

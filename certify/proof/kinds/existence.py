@@ -1,11 +1,13 @@
 """The checkers for `fixed-point` and `multiple`: boxes that each hold a fixed point."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from certify.model.arrays import Floats, Mask
 from certify.proof.boxes.box_map import BoxMap
+from certify.proof.boxes.decay import NO_DECAY, Decay
 from certify.proof.boxes.equations import MessageEquations
 from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
 from certify.proof.kinds import Fact, proves
@@ -25,12 +27,38 @@ class Argument(IntEnum):
     TWO_STEPS = 3
 
 
+class Located(NamedTuple):
+    """A box around a fixed point. The slots of `decay` are 0 there, and `bounds` has the others."""
+
+    equations: MessageEquations
+    bounds: Floats
+    decay: Decay
+
+    @property
+    def bp(self) -> BoxMap:
+        return self.equations.bp
+
+    def is_approached(self) -> bool:
+        """Whether the vanishing slots die out beside the box, once they are below their weights."""
+        beside = self.equations.on_all_slots(self.bounds).copy()
+        beside[1, self.decay.slots] = self.decay.weights
+        return self.decay.holds(self.bp, beside)
+
+    def entries(self) -> Interval:
+        """Bounds on the logarithms of the messages, with 0 for each reference state."""
+        entries = np.zeros((2, len(self.bp.is_slot)))
+        entries[:, self.bp.is_slot] = self.equations.on_all_slots(self.bounds)
+        return Interval(*entries)
+
+
 def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -> bool:
     if not (np.isfinite(box).all() and np.all(box[0] <= box[1])):
         return False
     if argument == Argument.BROUWER:
         lower, upper = equations.image(box)
         return bool(np.all((box[0] <= lower) & (upper <= box[1])))
+    if not equations.size:
+        return False
     centre = Ball.around(*box).centre
     if argument == Argument.KRAWCZYK and equations.size <= MAX_KRAWCZYK_SIZE:
         return holds_one_zero(box, equations.value(centre), equations.slope(box))
@@ -41,30 +69,39 @@ def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -
     return False
 
 
-def are_disjoint(first: BoxMap, first_box: Floats, second: BoxMap, second_box: Floats) -> bool:
-    """Whether some log-ratio separates the boxes, once both are against the first's references."""
-    entries = np.zeros((2, len(second.is_slot)))
-    entries[:, second.is_slot] = second_box
-    base = np.repeat(np.flatnonzero(~first.is_slot), np.diff(first.wiring.message_starts))
-    rebased = Interval(*entries) - Interval(*entries)[base]
-    return bool(Interval(*first_box).is_apart_from(rebased[first.is_slot]).any())
+def are_disjoint(first: Located, second: Located) -> bool:
+    """Whether their zeros differ, or else some log-ratio against the first's references does."""
+    mine, theirs = first.entries(), second.entries()
+    if not np.array_equal(mine.high == -np.inf, theirs.high == -np.inf):
+        return True
+    is_slot, message_starts = first.bp.is_slot, first.bp.wiring.message_starts
+    rebased = theirs - theirs[np.repeat(np.flatnonzero(~is_slot), np.diff(message_starts))]
+    return bool(mine.is_apart_from(rebased)[is_slot & (mine.high > -np.inf)].any())
 
 
-def read_box(folded: Folded, witness: Witness, name: str) -> tuple[BoxMap, Floats]:
+def read_box(folded: Folded, witness: Witness, name: str) -> Located:
     reference = field(witness, f"{name}.reference", np.int32, folded.wiring.variable_count)
     (logs,) = field(witness, f"{name}.logarithmic", np.int32, 1)
     bp = BoxMap(folded, reference, bool(logs))
-    size = len(bp.slot_state)
-    ends = [field(witness, f"{name}.{end}", np.float64, size) for end in ("lower", "upper")]
-    return bp, np.stack(ends)
+    has_zeros = f"{name}.zeros.slots" in witness
+    decay = Decay.read(witness, f"{name}.zeros", bp) if has_zeros else NO_DECAY
+    equations = MessageEquations(bp, decay.slots)
+    ends = [
+        field(witness, f"{name}.{end}", np.float64, equations.size) for end in ("lower", "upper")
+    ]
+    return Located(equations, np.stack(ends), decay)
 
 
-def _proved_box(folded: Folded, witness: Witness, name: str) -> tuple[BoxMap, Floats]:
-    bp, box = read_box(folded, witness, name)
+def _proved_box(folded: Folded, witness: Witness, name: str) -> Located:
+    box = read_box(folded, witness, name)
     (argument,) = field(witness, f"{name}.argument", np.int32, 1)
-    if not holds_fixed_point(MessageEquations(bp), box, argument):
+    if not holds_fixed_point(box.equations, box.bounds, argument):
         raise InvalidCertificate(f"the {name} box is not shown to hold a fixed point")
-    return bp, box
+    if not box.is_approached():
+        raise InvalidCertificate(
+            f"the {name} box is not shown to be reached from positive messages"
+        )
+    return box
 
 
 @proves("fixed-point", Fact.AT_LEAST_ONE)
@@ -77,6 +114,4 @@ def check_fixed_point(core: Core, betas: Betas, witness: Witness) -> Mask:
 def check_multiple(core: Core, betas: Betas, witness: Witness) -> Mask:
     folded = fold(core, betas)
     first, second = (_proved_box(folded, witness, name) for name in ("first", "second"))
-    return np.full(
-        core.component_count, core.component_count == 1 and are_disjoint(*first, *second)
-    )
+    return np.full(core.component_count, core.component_count == 1 and are_disjoint(first, second))

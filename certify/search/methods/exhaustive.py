@@ -34,20 +34,14 @@ _LEVEL_COST = 20
 _CUT = 0.487
 # The checker repeats the work, so the search gets only this share of the time.
 _OWN_SHARE = 0.52
+# With this many boxes open, a sample of that size is followed to see how large the tree will be.
+_SAMPLE = 24
+# Its estimate is rough, so it has to exceed the limit by this factor.
+_HOPELESS = 10
 
 
 def exhaustive(task: Task) -> Attempt:
-    parts: list[Part] = []
-    failure = Attempt()
-    for component in task.each_component():
-        attempt = _settle(component, component.deadline.share(_OWN_SHARE))
-        parts += attempt.parts
-        if not attempt.parts:
-            failure = attempt
-        elif attempt.parts[0].kind == "multiple":
-            break
-    late = failure.out_of_time or (not failure.reason and task.deadline.passed())
-    return Attempt(parts, failure.reason, out_of_time=late)
+    return task.one_by_one(lambda single: _settle(single, single.deadline.share(_OWN_SHARE)))
 
 
 def _settle(task: Task, deadline: Deadline) -> Attempt:
@@ -89,12 +83,16 @@ def _branch(
     boxes, size = root[None], batch_size(equations)
     axes: list[Indices] = []
     cuts: list[Floats] = []
-    work, next_look = 0, 200
+    work, next_look, sampled = 0, 200, False
     while len(boxes):
         if found := task.existence_parts():
             return Attempt(found)
         if boxes.size > _MAX_OPEN_NUMBERS or len(axes) >= MAX_LEVELS or work > task.budget.work:
             return Attempt(reason=f"gave up with {len(boxes):,} boxes open at depth {len(axes)}")
+        if len(boxes) > 2 * _SAMPLE and not sampled:
+            sampled = True
+            if _is_hopeless(equations, boxes, isolating, deadline):
+                return Attempt(reason="far too many boxes would stay open")
         settled = np.empty(len(boxes), dtype=np.bool_)
         for first in range(0, len(boxes), size):
             if deadline.passed():
@@ -103,9 +101,9 @@ def _branch(
             boxes[batch], settled[batch] = pruned(equations, boxes[batch], isolating)
         boxes, work = boxes[~settled], work + len(boxes) + _LEVEL_COST
         axes.append(np.full(len(settled), LEAF))
-        axes[-1][~settled] = widest = np.argmax(boxes[:, 1] - boxes[:, 0], axis=1)
-        lower, upper = boxes[np.arange(len(boxes)), :, widest].T
-        cuts.append(lower + _CUT * (upper - lower))
+        widest, places = _cuts(boxes)
+        axes[-1][~settled] = widest
+        cuts.append(places)
         if work > next_look and len(boxes):
             next_look = 2 * work
             for box in boxes[:: 1 + len(boxes) // 6]:
@@ -122,6 +120,26 @@ def _branch(
         "cuts": np.concatenate(cuts),
     }
     return Attempt([Part(task.components, task.betas, "exhaustive", witness)])
+
+
+def _cuts(boxes: Floats) -> tuple[Indices, Floats]:
+    widest = np.argmax(boxes[:, 1] - boxes[:, 0], axis=1)
+    lower, upper = boxes[np.arange(len(boxes)), :, widest].T
+    return widest, lower + _CUT * (upper - lower)
+
+
+def _is_hopeless(
+    equations: Equations, boxes: Floats, isolating: Floats, deadline: Deadline
+) -> bool:
+    """Whether a level of the tree will hold far more boxes than fit, by following a sample."""
+    rng, estimate = np.random.default_rng(0), float(boxes.size)
+    for _ in range(MAX_LEVELS):
+        if not 0 < estimate < _HOPELESS * _MAX_OPEN_NUMBERS or deadline.passed():
+            break
+        boxes, settled = pruned(equations, rng.permutation(boxes)[:_SAMPLE], isolating)
+        boxes, estimate = boxes[~settled], estimate * 2 * (1 - settled.mean())
+        boxes = halves(boxes, *_cuts(boxes))
+    return estimate >= _HOPELESS * _MAX_OPEN_NUMBERS
 
 
 def _isolating_box(equations: Equations, point: Floats) -> Floats | None:

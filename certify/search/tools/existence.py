@@ -9,7 +9,14 @@ from certify.proof.certificate import Witness
 from certify.proof.kinds.existence import are_disjoint
 from certify.proof.reduce.folding import Folded
 from certify.proof.time_limit import Deadline
-from certify.search.tools.existence_boxes import Box, Boxing, linearised_box, stable_box, wide_box
+from certify.search.tools.existence_boxes import (
+    Box,
+    Boxing,
+    boxed,
+    linearised_box,
+    stable_box,
+    wide_box,
+)
 from certify.search.tools.hunt import Hunt
 
 _PATIENT_STARTS, _SMALL_SWEEP = 10, 3000
@@ -30,7 +37,7 @@ class ExistenceProofs:
             if len(self._disjoint) >= wanted or deadline.passed():
                 break
             if (boxing, number) not in self._tried:
-                box = boxing(self._folded, messages, deadline)
+                box = boxed(boxing, self._folded, messages, deadline)
                 if box is not None:
                     self._keep(box)
                     self._tried.add((linearised_box if boxing is stable_box else boxing, number))
@@ -47,9 +54,7 @@ class ExistenceProofs:
         return np.add.reduceat(np.abs(first - second), self._folded.wiring.state_starts[:-1]) / 2
 
     def _keep(self, box: Box) -> None:
-        apart = (
-            old for old in self._proved if are_disjoint(old.bp, old.bounds, box.bp, box.bounds)
-        )
+        apart = (old for old in self._proved if are_disjoint(old.located, box.located))
         other = next(apart, None)
         self._disjoint = (box,) if other is None else (other, box)
         self._proved.append(box)
@@ -61,7 +66,7 @@ class ExistenceProofs:
             points = sorted(enumerate(hunt.points), key=lambda point: hunt.free_energies[point[0]])
             yield from ((stable_box, *point) for point in points)
             # While BP still settles readily, a new start is cheaper than a factorisation.
-            if hunt.tries >= _PATIENT_STARTS or 2 * len(hunt.restless) > hunt.tries or small:
+            if hunt.tries >= _PATIENT_STARTS or 2 * len(hunt.restless) >= hunt.tries or small:
                 yield from ((linearised_box, *point) for point in points)
         if len(hunt.points) + len(hunt.restless) >= wanted:
             yield from ((wide_box, *state) for state in enumerate(hunt.restless))

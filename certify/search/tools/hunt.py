@@ -9,20 +9,30 @@ import numpy as np
 
 from certify.inference.bethe import log_partition
 from certify.inference.double_loop import double_loop
+from certify.inference.limits import to_limit
 from certify.inference.newton import dominant_direction, newton
 from certify.inference.outcome import Run, Status
-from certify.inference.propagation import Schedule, messages_towards, node_beliefs, propagate
+from certify.inference.propagation import (
+    Schedule,
+    has_drifted,
+    messages_towards,
+    node_beliefs,
+    propagate,
+)
 from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, owners
 from certify.model.sealing import lazy
 from certify.proof.reduce.folding import Folded
 from certify.proof.time_limit import Deadline
 from certify.proof.version1.spins import SpinEquations, spin_equations
+from certify.search.tools.existence_boxes import polished_limit
+from certify.search.tools.frozen_starts import FrozenStarts
 from certify.search.tools.relaxation import relaxed
 
 _SETTLED = 1e-9
 _DISTINCT = 1e-5
 _MOST_RESTLESS = 6
+_CHOOSY_STARTS, _LIMIT_SWEEPS = 16, 200
 _LARGE_SWEEP = 30_000
 # Beyond the processor's caches, a parallel sweep is several times quicker than a sequential one.
 _HUGE_SWEEP = 2_000_000
@@ -47,12 +57,16 @@ class Hunt:
         self._plan: Iterator[_Start] = chain(
             [(self.polish, point) for point in remembered],
             [(self._descend, first)],
-            self._fresh_plan(),
+            self._with_frozen_starts(self._fresh_plan()),
         )
 
     @lazy
     def spins(self) -> SpinEquations | None:
         return spin_equations(self._folded)
+
+    @lazy
+    def _frozen_starts(self) -> FrozenStarts:
+        return FrozenStarts(self.problem, self._rng)
 
     def step(self, deadline: Deadline) -> None:
         """Follows one more start."""
@@ -65,6 +79,8 @@ class Hunt:
         """Looks for a fixed point near `start`, stable or not."""
         if not np.isfinite(start).all():
             return False
+        if has_drifted(self.problem, start):
+            return self._reach_limit(start, deadline)
         run = newton(self.problem, start, max_steps=30, stop=deadline.passed)
         # Near a fixed point Newton's method is quick. A slow approach is one to hard zeros.
         if self.problem.has_zeros and len(run.history) > 6 and run.history[-7] < 1e-7:
@@ -75,14 +91,18 @@ class Hunt:
         """Looks for a stable fixed point or, failing that, a minimum of the free energy."""
         model, stop = self.problem, deadline.passed
         schedule: Schedule = "parallel" if model.sweep_work > _HUGE_SWEEP else "sequential"
-        bp = partial(propagate, model, schedule=schedule, tolerance=1e-13, stop=stop)
+        # Large logarithms round more coarsely.
+        tolerance = min(1e-13 * (1 + model.log_range / 1000), _SETTLED / 10)
+        bp = partial(propagate, model, schedule=schedule, tolerance=tolerance, stop=stop)
         run = bp(start, step=0.7, max_sweeps=400)
         if run.status is Status.STOPPED:
             self._plan = chain([(self._descend, run.messages)], self._plan)
             self.tries -= 1
             return False
-        if self._keep(run) or run.status is Status.DRIFTED:
-            return run.converged
+        if run.status is Status.DRIFTED:
+            return self._reach_limit(run.messages, deadline)
+        if self._keep(run):
+            return True
         # If BP is on its way, more sweeps cost less on a large model than Newton's steps.
         if run.residual < 0.01 and (
             self._keep(bp(run.messages, max_sweeps=1000)) or self.polish(run.messages, deadline)
@@ -93,9 +113,24 @@ class Hunt:
         if self.spins is not None:
             return self.polish(relaxed(model, self.spins, start, deadline), deadline)
         # On a large model one double loop costs as much as dozens of other starts.
-        if model.sweep_work > _LARGE_SWEEP and self.tries <= (30 if self.points else 4):
+        # With zeros it is slower still, and frozen starts do better.
+        large = model.sweep_work * (10 if model.has_zeros else 1) > _LARGE_SWEEP
+        if large and self.tries <= (30 if self.points else 4):
             return False
         return self._keep(double_loop(model, start, max_sweeps=4000, tolerance=1e-11, stop=stop))
+
+    def _freeze(self, _: Floats, deadline: Deadline) -> bool:
+        """Looks for a limit with zeros near a valid joint state."""
+        start = self._frozen_starts.next_start(deadline.passed)
+        return start is not None and self._reach_limit(start, deadline)
+
+    def _reach_limit(self, start: Floats, deadline: Deadline) -> bool:
+        run = to_limit(
+            self.problem, start, max_sweeps=_LIMIT_SWEEPS, tolerance=1e-12, stop=deadline.passed
+        )
+        if run.status is Status.OUT_OF_SWEEPS and run.residual < 0.05:
+            run = polished_limit(self._folded, run)
+        return run.status is not Status.STOPPED and self._keep(run)
 
     def _branch_off(self, point: Floats, deadline: Deadline) -> bool:
         """Tries both ways along the direction in which a fixed point is least stable."""
@@ -115,8 +150,25 @@ class Hunt:
         return True
 
     def _distance(self, first: Floats, second: Floats) -> float:
-        gaps, starts = first - second, self.problem.wiring.message_starts[:-1]
+        model, starts = self.problem, self.problem.wiring.message_starts[:-1]
+        # Limits whose beliefs agree may still be two, but a pair that differs tells more.
+        if self.tries < _CHOOSY_STARTS and (
+            has_drifted(model, first) or has_drifted(model, second)
+        ):
+            beliefs = [np.exp(node_beliefs(model, point)) for point in (first, second)]
+            return float(np.abs(beliefs[0] - beliefs[1]).max())
+        gaps = np.maximum(first, -model.drift_depth) - np.maximum(second, -model.drift_depth)
         return float((np.maximum.reduceat(gaps, starts) - np.minimum.reduceat(gaps, starts)).max())
+
+    def _with_frozen_starts(self, plan: Iterator[_Start]) -> Iterator[_Start]:
+        """With zeros, every other start from the fifth on is frozen. After a drift, most are."""
+        model = self.problem
+        for number, start in enumerate(plan):
+            if self.drifts or any(has_drifted(model, point) for point in self.points):
+                yield from [(self._freeze, np.empty(0))] * 3
+            elif model.has_zeros and number > 2:
+                yield self._freeze, np.empty(0)
+            yield start
 
     def _fresh_plan(self) -> Iterator[_Start]:
         model, rng = self.problem, self._rng

@@ -20,6 +20,14 @@ def short_run(model: Problem, deadline: Deadline) -> Floats:
     return propagate(model, step=0.7, max_sweeps=200, tolerance=1e-4, stop=stop).messages
 
 
+def lasting(model: Problem, messages: Floats, deadline: Deadline) -> Floats:
+    """With zeros, a reference must be a state that survives. These sweeps cross a loop at once."""
+    if not model.has_zeros:
+        return messages
+    stop = deadline.share(0.2).passed
+    return propagate(model, messages, schedule="sequential", max_sweeps=20, stop=stop).messages
+
+
 def likeliest_states(model: Problem, messages: Floats, count: int = 1) -> Indices:
     """A row of each variable's likeliest state, then a row of the runners-up, and so on."""
     wiring, beliefs = model.wiring, node_beliefs(model, messages)

@@ -4,7 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from certify.inference.sparse_systems import solve_by_elimination
-from certify.model.arrays import Floats, Indices, Mask
+from certify.model.arrays import Floats, Indices, Mask, indices
+from certify.proof.boxes.box_map import BoxMap
+from certify.proof.boxes.decay import NO_DECAY, Decay
 from certify.proof.boxes.gains import Gains
 from certify.proof.numerics.elimination import factorising_cost
 from certify.proof.time_limit import Deadline, costed, poll
@@ -12,6 +14,8 @@ from certify.proof.time_limit import Deadline, costed, poll
 # Weights that have grown this much belong to a series that does not converge.
 _DIVERGED = 1e40
 _MAX_FACTORISED = 300_000
+# For slots that fall. The margin and the weight that shows divergence are logarithms.
+_DECAY_TERMS, _DECAY_WORK, _DECAY_MARGIN, _DECAY_DIVERGED = 400, 30_000_000, 1e-9, 300
 
 
 def contraction_weights(
@@ -35,7 +39,7 @@ def contraction_weights(
             return weights, proved
         # The relative term keeps the slack above rounding where the weights grow large.
         weights = np.where(undecided[component], 1 + image * (1 + 1e-8), weights)
-    if exact:
+    if exact and gains.node is not None:
         slots = np.flatnonzero(undecided[component])
         trial = weights.copy()
         trial[slots] = _solved(gains, slots, weights[slots], deadline)
@@ -63,6 +67,7 @@ def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) ->
     """v with (I − M)v = target, with the nodes' totals as further unknowns to keep it sparse."""
     from scipy.sparse.linalg import bicgstab
 
+    assert gains.node is not None
     factors = gains.factors[slots][:, slots]
     nodes = np.unique(gains.node[slots], return_inverse=True)[1]
     totals = sparse.csc_array((np.ones(len(slots)), nodes, np.arange(len(slots) + 1)))
@@ -89,3 +94,27 @@ def _solved(gains: Gains, slots: Indices, target: Floats, deadline: Deadline) ->
         if not unfinished or deadline.passed():
             break
     return guess[: len(slots)]
+
+
+def decay_weights(
+    bp: BoxMap, bounds: Floats, slots: Indices, deadline: Deadline, vanishes: bool = True
+) -> Decay:
+    """Weights under which these slots fall in a box, or as many of them as have finite rates.
+
+    Each weight is raised to its rate and a little more, by a surplus that shrinks. So slots on
+    short chains settle at once, and those on a loop that hardly falls settle in the end.
+    """
+    decay = Decay(slots, np.zeros(len(slots)), vanishes)
+    # A long loop needs two trips.
+    for term in range(max(_DECAY_TERMS, min(2 * len(slots), _DECAY_WORK // (bp.work + 1)))):
+        if not len(decay.slots) or deadline.passed():
+            break
+        rates = decay.rates(bp, bounds)
+        if np.all(rates < decay.weights - _DECAY_MARGIN):
+            return decay
+        finite, surplus = rates < np.inf, 0.1 * 0.95**term + 2 * _DECAY_MARGIN
+        weights = np.maximum(decay.weights, rates + surplus)[finite]
+        decay = Decay(indices(decay.slots[finite]), weights, vanishes)
+        if weights.max(initial=0) > _DECAY_DIVERGED:
+            break
+    return NO_DECAY

@@ -6,13 +6,16 @@ from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, Mask, indices
 from certify.model.sealing import lazy
 from certify.proof.certificate import Betas
+from certify.proof.reduce.barren import Barren
 from certify.proof.reduce.folding import Folded, fold
 from certify.proof.reduce.two_core import Core
 from certify.proof.time_limit import Deadline
+from certify.search.tools.barren import worth_setting_aside
 from certify.search.tools.existence import ExistenceProofs
 from certify.search.tools.hunt import Hunt
 from certify.search.tools.narrowing import Narrowing
-from certify.search.tools.references import midpoint, short_run
+from certify.search.tools.references import lasting, likeliest_states, midpoint, short_run
+from certify.search.tools.tightening import Tightening
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Workspace:
         self._selections: dict[bytes, Workspace] = {}
         self._first_messages: Floats | None = None
         self._narrowing: Narrowing | None = None
+        self._tightening: Tightening | None = None
         self._existence: ExistenceProofs | None = None
 
     def select(self, chosen: Mask) -> "Workspace":
@@ -56,6 +60,20 @@ class Workspace:
         if self._narrowing is None:
             self._narrowing = Narrowing(self.folded, self.problem, self._messages(deadline))
         return self._narrowing
+
+    @lazy
+    def barren(self) -> Barren:
+        return worth_setting_aside(self.folded)
+
+    def tightening(self, deadline: Deadline) -> Tightening:
+        """The cones around all fixed points. For one component only."""
+        if self._tightening is None:
+            problem = midpoint(self.barren.rest)
+            whole = self.barren.rest is self.folded
+            messages = self._messages(deadline) if whole else short_run(problem, deadline)
+            (reference,) = likeliest_states(problem, lasting(problem, messages, deadline))
+            self._tightening = Tightening(self.barren, reference)
+        return self._tightening
 
     def existence(self, deadline: Deadline) -> ExistenceProofs:
         """The fixed points that were found, and proofs that they exist. For one component only."""

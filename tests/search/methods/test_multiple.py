@@ -14,9 +14,12 @@ from tests.support.models import (
     K4,
     Sample,
     coupling,
+    equality_loop,
     from_tables,
     hard_core_factors,
+    implication_loop,
     on_edges,
+    parallel_equalities,
 )
 from tests.support.references.bp import Reference
 
@@ -94,10 +97,37 @@ def test_a_component_with_zeros_needs_a_fixed_point_of_its_own():
 
 
 @pytest.mark.parametrize("method", ["multiple", "exhaustive", "auto"])
-def test_a_component_without_a_fixed_point_leaves_the_model_with_none(method):
-    drifting = [*on_edges(K4[:3, :3], EQUAL, first=4), ((4,), [1, 2])]
-    model = from_tables(on_edges(K4, coupling(1.0)) + drifting)
-    assert untimed.check_briefly(model, method).verdict == "unknown"
+@pytest.mark.parametrize(("field", "verdict"), [(2, "multiple"), (1, "unknown")])
+def test_a_limit_with_zeros_will_do_for_that_but_not_a_continuum(method, field, verdict):
+    loop = [*on_edges(K4[:3, :3], EQUAL, first=4), ((4,), [1, field])]
+    model = from_tables(on_edges(K4, coupling(1.0)) + loop)
+    result = untimed.check_briefly(model, method)
+    assert result.verdict == verdict
+    assert all(point.dead_states == {4: (0,), 5: (0,), 6: (0,)} for point in result.fixed_points)
+
+
+def test_three_parallel_equalities_have_two_limits_with_zeros():
+    result = proved_multiple(parallel_equalities())
+    assert result.disagreements[0][1] >= 0.5
+    assert any(point.dead_states for point in result.fixed_points)
+    assert all(point.converged for point in result.fixed_points)
+
+
+@pytest.mark.parametrize("model", [equality_loop(0.6), implication_loop(0.5), implication_loop(2)])
+def test_frozen_messages_that_repel_are_not_counted(model):
+    assert untimed.check(model, "multiple").verdict == "unknown"
+
+
+def test_the_codewords_of_a_parity_code_are_fixed_points():
+    rng, even = np.random.default_rng(0), np.indices((2,) * 6).sum(axis=0) % 2 == 0
+    checks = [bits.tolist() for _ in range(3) for bits in rng.permutation(36).reshape(-1, 6)]
+    result = proved_multiple(from_tables([(bits, 1.0 * even) for bits in checks]))
+    frozen = [point for point in result.fixed_points if point.dead_states]
+    assert frozen
+    for point in frozen:
+        word = point.probabilities[1::2]
+        assert set(word) <= {0, 1}
+        assert not (word[checks].sum(axis=1) % 2).any()
 
 
 def test_fixed_points_cover_trees_evidence_and_other_components():

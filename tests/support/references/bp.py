@@ -89,6 +89,31 @@ class Reference:
                 break
         return points
 
+    def run(self, messages, sweeps):
+        """Undamped parallel BP, with each message's largest entry 0 and none below −10,000."""
+        firsts, owner = np.unique(self.first, return_inverse=True)
+        for _ in range(sweeps):
+            messages = self.sweep(messages)
+            tops = np.maximum.reduceat(messages, firsts, axis=1)[:, owner]
+            messages = np.maximum(messages - tops, -1e4)
+        return messages
+
+    def limits(self, count=10, sweeps=150):
+        """Where runs from many starts have come to rest with a state left in every variable."""
+        earlier = self.run(self.starts(count, 8.0), sweeps)
+        later = self.run(earlier, 7)
+        faint = earlier < -25
+        resting = np.where(faint, later <= earlier, np.abs(later - earlier) < 1e-7).all(axis=1)
+        return [
+            run
+            for run in later[resting]
+            if all(self._keeps_a_state(run, variable) for variable in set(self.variable))
+        ]
+
+    def _keeps_a_state(self, messages, variable):
+        own = self.variable == variable
+        return len(set(self.state[own]) - set(self.state[own & (messages < -25)])) > 0
+
     def beliefs(self, messages):
         """Every variable's belief over its original states, one after another."""
         beliefs = []

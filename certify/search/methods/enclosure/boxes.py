@@ -1,20 +1,39 @@
 """Narrows a box around all fixed points until BP contracts on it. Its work is counted in sweeps."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from certify.model.arrays import Mask
+from certify.model.arrays import Floats, Indices, Mask
+from certify.proof.boxes.box_map import BoxMap
 from certify.proof.certificate import Part
+from certify.proof.reduce.two_core import Core
 from certify.search.task import Attempt, Task, worst_first
+from certify.search.tools.cone_costs import is_affordable
 from certify.search.tools.narrowing import MOST_FRAMES
 from certify.search.tools.weights import contraction_weights
 
 # The checker repeats the sweeps, so the search gets only this share of the time.
-_OWN_SHARE = 0.55
+OWN_SHARE = 0.55
+# With zeros a box can shrink for ever, so after this many sweeps it makes way for cones.
+_WITH_ZEROS = 300
 
 
-def enclosure(task: Task, frames: int = MOST_FRAMES) -> Attempt:
+def on_boxes(task: Task) -> Attempt:
+    """Cones do better than several frames, where they can be afforded and have enough range."""
+    cones_follow = is_affordable(task.workspace.folded.wiring) and not task.narrowing.bp.logs
+    if cones_follow and not task.core.positive.all():
+        task = replace(task, budget=replace(task.budget, work=min(task.budget.work, _WITH_ZEROS)))
+    return _narrow(task, 1 if cones_follow else MOST_FRAMES)
+
+
+def on_one_box(task: Task) -> Attempt:
+    return _narrow(task, frames=1)
+
+
+def _narrow(task: Task, frames: int) -> Attempt:
     """Goes on from where an earlier call stopped."""
-    core, narrowing, budget = task.core, task.narrowing, task.budget.share(_OWN_SHARE)
+    core, narrowing, budget = task.core, task.narrowing, task.budget.share(OWN_SHARE)
     component = core.variable_component[task.workspace.folded.variables]
     slot_component = component[narrowing.bp.slot_variable]
     proved = np.zeros(core.component_count, dtype=np.bool_)
@@ -55,16 +74,18 @@ def enclosure(task: Task, frames: int = MOST_FRAMES) -> Attempt:
 def _still_open(
     task: Task, parts: list[Part], proved: Mask, stalled: bool, out_of_time: bool
 ) -> Attempt:
-    core, narrowing = task.core, task.narrowing
-    bp = narrowing.bp
-    low, high = bp.belief_bounds(narrowing.box)
-    blame = np.zeros(core.wiring.variable_count)
-    blame[bp.folded.variables] = np.maximum.reduceat(high - low, bp.wiring.state_starts[:-1]) - 1e-6
-    culprits = worst_first(core, blame * core.spread(~proved))
-    count = f"{len(culprits)} of {bp.wiring.variable_count} variables on loops open"
+    narrowing = task.narrowing
+    culprits = open_variables(task.core, narrowing.bp, narrowing.box, ~proved)
+    count = f"{len(culprits)} of {narrowing.bp.wiring.variable_count} variables on loops open"
     reason = f"after {narrowing.sweeps} sweeps, with {count}"
     if not out_of_time:
         reason = f"the box {'stalled' if stalled else 'was still shrinking'} {reason}"
-        if stalled and not len(culprits):
-            reason = "the beliefs are pinned down, but messages may drift towards hard zeros"
     return Attempt(parts, reason, culprits, out_of_time=out_of_time)
+
+
+def open_variables(core: Core, bp: BoxMap, box: Floats, components: Mask) -> Indices:
+    """The variables of these components whose beliefs the box leaves open, the widest first."""
+    low, high = bp.belief_bounds(box)
+    blame = np.zeros(core.wiring.variable_count)
+    blame[bp.folded.variables] = np.maximum.reduceat(high - low, bp.wiring.state_starts[:-1]) - 1e-6
+    return worst_first(core, blame * core.spread(components))

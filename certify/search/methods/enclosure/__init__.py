@@ -1,0 +1,1 @@
+"""Narrows a set around all fixed points until BP contracts on it: a box, and then cones."""

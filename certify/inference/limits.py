@@ -18,6 +18,8 @@ from certify.model.support import slice_tables
 _FAINT = -30.0
 # The sweeps between two looks for entries that have become faint.
 _STRETCH = 32
+# Zeros attract BP if their logarithms fall this much within about so many sweeps.
+_SUNK, _SINKING_SWEEPS = 1e-5, 200
 
 
 def vanished(problem: Problem, messages: Floats) -> Mask:
@@ -75,6 +77,24 @@ def among_living(problem: Problem, messages: Floats) -> tuple[Problem, Floats]:
     return smaller, start_messages(smaller, messages[couples & kept[wiring.message_state]])
 
 
+def zeros_attract(problem: Problem, messages: Floats, stop: Stop) -> bool:
+    """Whether every vanished entry would sink further without the floor, while the others rest."""
+    zeros, sinking = vanished(problem, messages), messages
+    clearly_lower = messages[zeros] * (1 + 1e-12) - _SUNK
+    # A fall has to travel along the zeros, and a slight one has to add up.
+    for _ in range(_SINKING_SWEEPS + np.count_nonzero(zeros)):
+        if np.all(sinking[zeros] < clearly_lower):
+            return True
+        if stop is not None and stop():
+            break
+        sweeper = Sweeper(
+            problem, np.where(zeros, sinking, messages), floor=2 * drift_floor(problem)
+        )
+        sweeper.sweep(1)
+        sinking = sweeper.messages()
+    return False
+
+
 def to_limit(
     problem: Problem,
     start: Floats,
@@ -87,13 +107,14 @@ def to_limit(
 ) -> Run:
     """BP that takes faint entries to the floor at once, where they would stay 0.
 
-    It has converged if the messages then rest, and are consistent. Zeros that repel BP climb away
-    from the floor, so they do not rest. It has drifted if the messages rule each other out.
+    It has converged if the messages then rest, are consistent, and have zeros that attract. It has
+    drifted if they rule each other out, or rest at other zeros.
     """
     floor, messages, history = drift_floor(problem), start_messages(problem, start), np.empty(0)
     status, faint = Status.OUT_OF_SWEEPS, np.zeros(len(messages), dtype=np.bool_)
     while len(history) < max_sweeps and status is Status.OUT_OF_SWEEPS:
-        if not np.array_equal(faint, faint := messages < _FAINT):
+        earlier, faint = faint, messages < _FAINT
+        if not np.array_equal(earlier, faint):
             messages[lasting_zeros(problem, faint) & (messages > floor / 2)] = floor
         sweeper = Sweeper(
             problem, messages.copy(), sequential=schedule == "sequential", floor=floor
@@ -106,9 +127,10 @@ def to_limit(
             elif history[-1] <= tolerance and sweeper.residual() <= tolerance:
                 status = Status.CONVERGED
         messages = sweeper.messages()
-        if (status is Status.CONVERGED and not is_consistent(problem, messages)) or (
-            status is Status.OUT_OF_SWEEPS and lost_variables(problem, messages).any()
-        ):
+        if status is Status.CONVERGED:
+            is_limit = is_consistent(problem, messages) and zeros_attract(problem, messages, stop)
+            status = status if is_limit else Status.DRIFTED
+        elif status is Status.OUT_OF_SWEEPS and lost_variables(problem, messages).any():
             status = Status.DRIFTED
     residual = Sweeper(problem, messages.copy(), floor=floor).residual()
     return Run(messages, residual, status, len(history), history)

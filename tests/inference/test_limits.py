@@ -8,7 +8,9 @@ from certify.inference.limits import lasting_zeros, to_limit
 from certify.inference.outcome import Status
 from tests.support.models import (
     EQUAL,
+    EQUALITY,
     equality_loop,
+    from_logs,
     from_tables,
     implication_loop,
     logic_sample,
@@ -54,6 +56,16 @@ def test_zeros_that_repel_are_no_limit():
     assert lasting_zeros(problem, frozen < 0).sum() == 3
     assert not to_limit(problem, frozen).converged
     assert to_limit(problem_of(implication_loop(0.8)), frozen).converged
+
+
+@pytest.mark.parametrize("field", [0, 1e-10, 1e-7, 1e-4])
+@pytest.mark.parametrize("beside", [0, -1e5])
+def test_zeros_that_are_neutral_or_hardly_repel_are_no_limit(field, beside):
+    loop = [(pair, EQUALITY) for pair in ring(3)]
+    model = from_logs([*loop, ((0,), [0, field]), ((3, 4), [[0, 0], [1, beside]])])
+    start = {variable: [1, 1e-200] for variable in range(3)}
+    beliefs = certify.infer(model, "bp", start=start, tolerance=1e-6)
+    assert (beliefs.converged, beliefs.dead_states) == (False, {})
 
 
 def test_messages_that_rule_each_other_out_are_no_limit():

@@ -74,8 +74,7 @@ def close(cone: Floats) -> bool:
                 through = times_up(cone[a, b], cone[b, c], False)
                 if a == c and through < 1:
                     return False
-                if through < cone[a, c]:
-                    cone[a, c] = max(through, FLOOR)
+                cone[a, c] = min(cone[a, c], in_range(through))
     return True
 
 

@@ -127,6 +127,16 @@ def test_a_cone_with_too_many_rays_has_none_listed():
     assert extreme_rays(cone, 1e-12).shape == (2, 10, 0)
 
 
+def test_no_ray_of_a_closed_cone_is_cut_to_zero_by_underflow():
+    cone = np.where(np.abs(np.subtract.outer(range(4), range(4))) == 1, 2.0**400, np.inf)
+    np.fill_diagonal(cone, 1)
+    assert close(cone)
+    assert cone[np.isfinite(cone)].max() <= 2.0**480
+    # One ray falls by 2⁴⁰⁰ from each state to the next.
+    lower, upper = extreme_rays(cone, 1e-12)
+    assert np.any((lower[0] > 0.9) & (upper[1:].max(axis=0) < 1e-100) & (upper.min(axis=0) > 0))
+
+
 def test_closing_finds_a_cone_empty_only_if_it_is():
     assert close(np.array([[1, 2, np.inf], [np.inf, 1, 2], [0.25, np.inf, 1]]))
     assert not close(np.array([[1, 2, np.inf], [np.inf, 1, 2], [0.2499, np.inf, 1]]))

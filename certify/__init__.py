@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from certify.analysis.strengths import strengths as strengths
     from certify.analysis.thresholds import thresholds as thresholds
     from certify.analysis.verify import verify as verify
+    from certify.builders.images import image_model as image_model
     from certify.builders.lattices import grid as grid
     from certify.builders.lattices import lattice as lattice
     from certify.builders.lattices import torus as torus
@@ -54,6 +55,7 @@ _MODULES = {
     "analysis.strengths": ["strengths"],
     "analysis.thresholds": ["thresholds"],
     "analysis.verify": ["verify"],
+    "builders.images": ["image_model"],
     "builders.lattices": ["grid", "lattice", "torus"],
     "builders.spins": ["ising", "potts"],
     "builders.supernodes": ["group_variables"],

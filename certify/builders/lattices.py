@@ -7,6 +7,7 @@ from scipy import sparse
 
 from certify.builders.spins import ising
 from certify.model import limits
+from certify.model.arrays import Floats
 from certify.model.errors import ModelError
 from certify.model.graph import FactorGraph
 from certify.model.validation import real_array
@@ -32,13 +33,20 @@ def lattice(rows: int, columns: int | None = None, *, periodic: bool = False) ->
 
 
 def grid(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
-    """The Ising model with coupling J on an open square lattice."""
-    return ising(_number(J) * lattice(rows, columns), h)
+    """The Ising model with coupling J on an open square lattice. `h` may be an image."""
+    return ising(_number(J) * lattice(rows, columns), _by_pixel(h, rows, columns))
 
 
 def torus(rows: int, columns: int | None = None, J: float = 1.0, h: ArrayLike = 0.0) -> FactorGraph:
-    """The Ising model with coupling J on a periodic square lattice."""
-    return ising(_number(J) * lattice(rows, columns, periodic=True), h)
+    """The Ising model with coupling J on a periodic square lattice. `h` may be an image."""
+    return ising(_number(J) * lattice(rows, columns, periodic=True), _by_pixel(h, rows, columns))
+
+
+def _by_pixel(h: ArrayLike, rows: int, columns: int | None) -> Floats:
+    fields, shape = real_array(h, "h"), (rows, rows if columns is None else columns)
+    if fields.ndim == 2 and fields.shape != shape:
+        raise ModelError(f"h has shape {fields.shape}, but the lattice has {shape}")
+    return fields.ravel() if fields.ndim == 2 else fields
 
 
 def _number(J: float) -> float:

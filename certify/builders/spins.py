@@ -27,7 +27,7 @@ def ising(J: Any, h: ArrayLike = 0.0, *, names: Sequence[Hashable] | None = None
     >>> ising([[0, 1], [1, 0]], h=[0.5, 0])
     FactorGraph(2 variables, 2 factors)
     """
-    count, pairs, couplings = _edges(J)
+    count, pairs, couplings = edges_of(J)
     return ising_from_edges(count, pairs, couplings, h, names=names)
 
 
@@ -41,7 +41,7 @@ def ising_from_edges(
 ) -> FactorGraph:
     """An Ising model with one factor for each row of `pairs`, repeats included."""
     fields = _fields(h, (count,))[:, None] * _SPINS
-    return _pairwise(pairs, couplings, np.outer(_SPINS, _SPINS), fields, names)
+    return pairwise(pairs, couplings, np.outer(_SPINS, _SPINS), fields, names)
 
 
 def potts(
@@ -54,14 +54,14 @@ def potts(
     """
     if not isinstance(states, Integral) or states < 1:
         raise ModelError(f"the number of states must be a positive integer, not {states!r}")
-    count, pairs, couplings = _edges(J)
+    count, pairs, couplings = edges_of(J)
     limits.require_at_most(limits.MAX_STATES, count * int(states), "states")
     tables = max(len(np.unique(couplings)), 1)
     limits.require_at_most(limits.MAX_ENTRIES, tables * int(states) ** 2, "table entries")
-    return _pairwise(pairs, couplings, np.eye(states), _fields(h, (count, states)), names)
+    return pairwise(pairs, couplings, np.eye(states), _fields(h, (count, states)), names)
 
 
-def _edges(J: Any) -> tuple[int, Indices, Floats]:
+def edges_of(J: Any) -> tuple[int, Indices, Floats]:
     if not sparse.issparse(J):
         J = real_array(J, "J")
     if J.ndim != 2 or J.shape[0] != J.shape[1] or J.dtype.kind == "c":
@@ -96,7 +96,7 @@ def _fields(h: ArrayLike, shape: tuple[int, ...]) -> Floats:
         raise ModelError(f"h has shape {fields.shape}, but the model needs {shape}") from None
 
 
-def _pairwise(
+def pairwise(
     pairs: Indices,
     couplings: Floats,
     pattern: Floats,

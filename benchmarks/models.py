@@ -46,3 +46,15 @@ def ensemble_member(size: int, rng: np.random.Generator) -> tuple[np.ndarray, np
     mean, spread, field_mean, field_spread = rng.standard_normal(4)
     couplings = np.triu(mean + spread * rng.standard_normal((size, size)), 1)
     return couplings + couplings.T, field_mean + field_spread * rng.standard_normal(size)
+
+
+def noisy_image(height: int, width: int, labels: int, smoothness: float) -> certify.FactorGraph:
+    """Rectangles of constant label under noise of 1.5 labels, with truncated linear costs."""
+    rng, states = np.random.default_rng(7), np.arange(labels)
+    truth = np.full((height, width), labels // 2)
+    for _ in range(4 + height * width // 800):
+        (y, x), (tall, wide) = rng.integers(truth.shape), rng.integers(10, 50, 2)
+        truth[y : y + tall, x : x + wide] = rng.integers(labels)
+    seen = truth + 1.5 * rng.standard_normal(truth.shape)
+    costs = np.minimum(np.abs(states - seen[..., None]), 4)
+    return certify.image_model(costs, smoothness * np.minimum(np.abs(states - states[:, None]), 2))

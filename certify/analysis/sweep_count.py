@@ -35,6 +35,8 @@ def _hint(whole: Core, betas: Betas, part: Part, deadline: Deadline) -> Contract
         return Contraction(part.components, "box", part.witness)
     if part.kind == "cones":
         return Contraction(part.components, "cones", part.witness)
+    if part.kind == "pairs":
+        return Contraction(part.components, "pairs", part.witness)
     core = whole.select(whole.listed(part.components))
     box = {} if core.positive.all() else _finite_box(core, betas, deadline)
     if part.kind == "spectral":

@@ -10,7 +10,9 @@ from certify.search.methods.branching import branching
 from certify.search.methods.convexity import convexity, single_loops
 from certify.search.methods.enclosure.boxes import on_boxes, on_one_box
 from certify.search.methods.enclosure.cones import on_cones, past_barren_factors
+from certify.search.methods.enclosure.pairs import coarsely_on_pairs, on_pairs
 from certify.search.methods.exhaustive import exhaustive
+from certify.search.methods.islands import on_islands
 from certify.search.methods.multiple import multiple
 from certify.search.methods.signed import signed
 from certify.search.methods.spectral.search import spectral
@@ -103,9 +105,16 @@ REGISTRY = (
         "enclosure",
         on_boxes,
         "BP is a contraction on a set that holds every fixed point",
-        alone=(_BARREN, Turn(), Turn(scope=scopes.BEYOND_BOXES, search=on_cones)),
+        alone=(
+            _BARREN,
+            Turn(scope=scopes.MANY_PAIRS, search=on_pairs),
+            Turn(),
+            Turn(scope=scopes.BEYOND_BOXES, search=on_cones),
+        ),
         in_auto=(
             _BARREN,
+            Turn(16, work=30, share=0.8, scope=scopes.MANY_PAIRS, search=coarsely_on_pairs),
+            Turn(18, share=0.6, scope=scopes.MANY_PAIRS, search=on_pairs),
             Turn(20, work=60, share=0.1, search=on_one_box),
             Turn(40, work=1000, share=0.1, search=on_one_box),
             Turn(60, share=0.6),
@@ -128,6 +137,8 @@ REGISTRY = (
         finds_several=True,
         alone=(Turn(work=200, share=0.95),),
         in_auto=(
+            Turn(17, work=4, share=0.6, scope=scopes.MANY_PAIRS, search=on_islands),
+            Turn(19, work=12, share=0.3, scope=scopes.MANY_PAIRS, search=on_islands),
             Turn(35, work=3, share=0.35),
             Turn(50, work=16, share=0.35),
             Turn(70, work=40, share=0.5),

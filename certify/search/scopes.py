@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify.model.arrays import Mask, totals
+from certify.model.arrays import Floats, Mask, totals
 from certify.proof.reduce.two_core import Core
 from certify.search.tools.barren import LARGE_TABLE
 
 _MODEST_TABLE = 2**14
 _FEW_VARIABLES = 32
-_LIGHT_SWEEP = 20_000
+# With the first, thousands of boxes are in reach. With the second, skipping updates pays.
+_LIGHT_SWEEP, _HEAVY_SWEEP = 20_000, 300_000
 
 
 class Scope(NamedTuple):
@@ -33,10 +34,10 @@ def _has_modest_tables(core: Core) -> Mask:
     return _has_tables_within(core, _MODEST_TABLE)
 
 
-def _is_light(core: Core) -> Mask:
-    """Whether an interval sweep reads so few table entries that thousands of boxes are in reach."""
+def _sweep_work(core: Core) -> Floats:
+    """For each component, the table entries that an interval sweep reads."""
     read = np.diff(core.wiring.table_starts)[core.edge_table]
-    return totals(read, core.edge_component, core.component_count) <= _LIGHT_SWEEP
+    return totals(read, core.edge_component, core.component_count)
 
 
 def _is_beyond_boxes(core: Core) -> Mask:
@@ -65,4 +66,8 @@ HIGHER_ORDER = Scope(
 )
 WITH_LARGE_TABLE = Scope(lambda core: ~_has_tables_within(core, LARGE_TABLE), "a large table")
 BEYOND_BOXES = Scope(_is_beyond_boxes, "zeros or more than two states")
-LIGHT = Scope(_is_light, "fewer table entries on its loops")
+LIGHT = Scope(lambda core: _sweep_work(core) <= _LIGHT_SWEEP, "fewer table entries on its loops")
+MANY_PAIRS = Scope(
+    lambda core: PAIRWISE.admits(core) & (_sweep_work(core) >= _HEAVY_SWEEP),
+    "many pair factors without zeros on its loops",
+)

@@ -14,6 +14,7 @@ from certify.search.budget import Budget
 from certify.search.tools.existence import ExistenceProofs
 from certify.search.tools.hunt import Hunt
 from certify.search.tools.narrowing import Narrowing
+from certify.search.tools.pair_narrowing import PairNarrowing
 from certify.search.tools.tightening import Tightening
 from certify.search.tools.workspace import Workspace
 
@@ -48,6 +49,10 @@ class Task:
     @property
     def narrowing(self) -> Narrowing:
         return self.workspace.narrowing(self.deadline)
+
+    @property
+    def pair_narrowing(self) -> PairNarrowing | None:
+        return self.workspace.pair_narrowing(self.deadline)
 
     @property
     def tightening(self) -> Tightening:

@@ -44,6 +44,14 @@ def two_limits():
     return from_tables([*[((0, 1), equal)] * 3, *soft])
 
 
+def picture(height, width, smoothness, labels=4):
+    """Two flat halves under noise."""
+    truth = (np.arange(width) >= width // 2) * (labels - 1)
+    seen, states = truth + (entries((height, width), 1) - 15) / 8, np.arange(labels)
+    costs = np.minimum(np.abs(states - seen[..., None]), 4)
+    return certify.image_model(costs, smoothness * np.minimum(np.abs(states - states[:, None]), 2))
+
+
 # For each file: its model, the method that wrote it, and the verdict at T = 1.
 CASES = {
     "cones": (lambda: triples(1, 2), "enclosure", "unique"),
@@ -53,6 +61,8 @@ CASES = {
     "cones-barren": (network, "enclosure", "unique"),
     "branching-contracting": (lambda: triples(15, 3), "branching", "unique"),
     "branching-isolated": (lambda: certify.ising(-0.7 * K4, 0.1), "branching", "unique"),
+    "pairs": (lambda: picture(5, 6, 1.0), "enclosure", "unique"),
+    "pairs-island": (lambda: picture(3, 24, 1.5, labels=6), "enclosure", "unique"),
     "multiple-zeros": (two_limits, "multiple", "multiple"),
 }
 

@@ -6,14 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from certify._jit import light_kernel
 from certify.model.arrays import Floats, Indices
 from certify.model.topology import pendant_depth
 from certify.proof.boxes.enclosure import replay
-from certify.proof.boxes.gains import Gains
+from certify.proof.boxes.gains import Gains, Spreading
 from certify.proof.certificate import Betas, Witness, field
-from certify.proof.cones.cones import AT_VARIABLE, Steps
-from certify.proof.cones.matrices import Graph
+from certify.proof.cones.cones import sweeps_to_enter
+from certify.proof.kinds import pairs
 from certify.proof.kinds.cones import replayed, witnessed_gains
 from certify.proof.kinds.spectral import spectral_gains
 from certify.proof.numerics.interval import Interval
@@ -32,12 +31,12 @@ class Contraction(NamedTuple):
     """A hint at why BP contracts on some components.
 
     The witness has `weights` for the named gains. It also leads to a box, as in `enclosure`,
-    where the gains are those of a box or where the loops have zeros. For "cones" it is a witness
-    of that kind.
+    where the gains are those of a box or where the loops have zeros. For "cones" and "pairs" it is
+    a witness of that kind.
     """
 
     components: Indices
-    gains: Literal["box", "cones", "spectral", "least"]
+    gains: Literal["box", "cones", "pairs", "spectral", "least"]
     witness: Witness
 
 
@@ -52,7 +51,9 @@ def guaranteed_sweeps(
     on_loops = np.full(core.component_count, math.inf)
     for hint in hints:
         chosen = core.listed(hint.components)
-        count = {"box": _on_a_box, "cones": _on_cones}.get(hint.gains, _on_all_messages)
+        count = {"box": _on_a_box, "cones": _on_cones, "pairs": _on_pairs}.get(
+            hint.gains, _on_all_messages
+        )
         on_loops[chosen] = count(core.select(chosen), betas, hint, down(tolerance / collected))
     if not np.isfinite(on_loops).all():
         return None
@@ -84,12 +85,10 @@ def _on_a_box(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> 
 
 def _on_cones(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> float:
     witness = hint.witness
-    if len(field(witness, "pauses", np.int32)):  # Slots fall from wherever they start.
-        return math.inf
     barren, cones = replayed(fold(core, betas), witness)
     gains = witnessed_gains(barren, cones, witness)
     sweeps_per_gain: int = 2 ** int(witness["squarings"][0])
-    sweeps = _longest_chain(cones.graph, Steps.read(witness, "steps", cones.graph))
+    sweeps = sweeps_to_enter(cones, witness)
     errors = np.concatenate([Interval(*cones.log_bounds()).width, barren.first_errors()])
     # Messages to parents settle upwards through the barren part, and then those to children down.
     for _ in barren.factors:
@@ -99,20 +98,10 @@ def _on_cones(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> 
     return barren.depth + sweeps + sweeps_per_gain * _until(tolerance, errors, gains, witness)
 
 
-@light_kernel
-def _longest_chain(graph: Graph, steps: Steps) -> int:
-    """Of steps that each use the one before. That many parallel sweeps reach the cones."""
-    at_edge, at_variable = np.zeros_like(graph.edge_variable), np.zeros_like(graph.cardinalities)
-    for step, place in enumerate(steps.places):
-        if steps.enumerated[step] == AT_VARIABLE:
-            for link in range(graph.variable_starts[place], graph.variable_starts[place + 1]):
-                at_variable[place] = max(at_variable[place], at_edge[graph.variable_edges[link]])
-            continue
-        factor = graph.edge_factor[place]
-        for edge in range(graph.scope_starts[factor], graph.scope_starts[factor + 1]):
-            if edge != place:
-                at_edge[place] = max(at_edge[place], at_variable[graph.edge_variable[edge]] + 1)
-    return int(at_edge.max()) if len(at_edge) else 0
+def _on_pairs(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> float:
+    box = pairs.replayed(fold(core, betas), hint.witness)
+    errors = Interval(*box.bounds[:, box.is_slot]).log().width
+    return box.sweeps + _until(tolerance, errors, box, hint.witness)
 
 
 def _on_all_messages(core: Core, betas: Betas, hint: Contraction, tolerance: float) -> float:
@@ -128,13 +117,13 @@ def _on_all_messages(core: Core, betas: Betas, hint: Contraction, tolerance: flo
     return sweeps + _until(tolerance, errors, gains, hint.witness)
 
 
-def _until(tolerance: float, errors: Floats, gains: Gains, witness: Witness) -> float:
+def _until(tolerance: float, errors: Floats, gains: Spreading, witness: Witness) -> float:
     """Errors shrink as e ← Me, and in the end at least at the rate max (Mv)/v."""
     weights = field(witness, "weights", np.float64, len(errors))
     rate = up(gains.spread(weights) / weights).max()
     if not (weights.min() > 0 and rate < 1 and np.isfinite(errors).all() and tolerance > 0):
         return math.inf
-    followed, most = 0, min(_FOLLOWED_SWEEPS, _FOLLOWING_WORK // gains.factors.nnz)
+    followed, most = 0, min(_FOLLOWED_SWEEPS, _FOLLOWING_WORK // gains.work)
     while errors.max() > tolerance and followed < most:
         errors, followed = gains.spread(errors), followed + 1
     if errors.max() <= tolerance:

@@ -1,5 +1,6 @@
 """The contraction test Mv < v."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,26 @@ from certify.proof.numerics.rounding import dot_up, up
 from certify.proof.time_limit import poll
 
 
+class Spreading(ABC):
+    """A non-negative matrix M that bounds how errors in the messages spread in one sweep."""
+
+    @property
+    @abstractmethod
+    def work(self) -> int:
+        """The elementary steps in one product."""
+
+    @abstractmethod
+    def spread(self, v: Floats) -> Floats:
+        """An upper bound on Mv, for v ≥ 0."""
+
+    def contracts(self, v: Floats) -> Mask:
+        """The slots where 0 < v and Mv < v."""
+        return (v > 0) & (self.spread(np.abs(v)) < v)
+
+
 @dataclass(frozen=True, eq=False)
-class Gains:
-    """A non-negative matrix M that bounds how errors in the messages spread in one sweep.
+class Gains(Spreading):
+    """Such a matrix, stored.
 
     A message's slot feeds one `node`. The node passes on the sum over its other slots, and
     `factors` carries those sums through each factor. Without nodes, `factors` is M itself.
@@ -22,18 +40,17 @@ class Gains:
     factors: sparse.csr_array
     node: Indices | None
 
+    @property
+    def work(self) -> int:
+        return int(self.factors.nnz)
+
     def spread(self, v: Floats) -> Floats:
-        """An upper bound on Mv, for v ≥ 0."""
         poll()
         matrix, image = self.factors, np.empty(len(v))
         passed_on = v if self.node is None else _passed_on(self.node, v)
         arrays = matrix.indptr, matrix.indices, matrix.data
         in_parallel(_through_factors, len(v), matrix.nnz, arrays, passed_on, image)
         return image
-
-    def contracts(self, v: Floats) -> Mask:
-        """The slots where 0 < v and Mv < v."""
-        return (v > 0) & (self.spread(np.abs(v)) < v)
 
 
 @light_kernel

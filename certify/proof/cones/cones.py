@@ -1,11 +1,12 @@
 """The cones of a whole graph, and the steps by which a witness narrows them."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from certify._jit import kernel, wide
+from certify._jit import kernel, light_kernel, wide
 from certify.model.arrays import Floats, Indices, Mask, indices, owners, starts, totals
 from certify.proof.boxes.box_map import BoxMap
 from certify.proof.boxes.decay import Decay
@@ -153,6 +154,29 @@ def replay(folded: Folded, witness: Witness) -> Cones:
             raise InvalidCertificate(f"the slots of {name} are not shown to fall")
         cones.narrow(steps.between(*ends[number + 1 : number + 3]))
     return cones
+
+
+def sweeps_to_enter(cones: Cones, witness: Witness) -> float:
+    """After this many, every run of parallel BP is within the cones that the witness led to."""
+    if len(field(witness, "pauses", np.int32)):  # Slots fall from wherever they start.
+        return math.inf
+    return _longest_chain(cones.graph, Steps.read(witness, "steps", cones.graph))
+
+
+@light_kernel
+def _longest_chain(graph: Graph, steps: Steps) -> int:
+    """Of steps at edges that each use the one before."""
+    at_edge, at_variable = np.zeros_like(graph.edge_variable), np.zeros_like(graph.cardinalities)
+    for step, place in enumerate(steps.places):
+        if steps.enumerated[step] == AT_VARIABLE:
+            for link in range(graph.variable_starts[place], graph.variable_starts[place + 1]):
+                at_variable[place] = max(at_variable[place], at_edge[graph.variable_edges[link]])
+            continue
+        factor = graph.edge_factor[place]
+        for edge in range(graph.scope_starts[factor], graph.scope_starts[factor + 1]):
+            if edge != place:
+                at_edge[place] = max(at_edge[place], at_variable[graph.edge_variable[edge]] + 1)
+    return int(at_edge.max()) if len(at_edge) else 0
 
 
 def cone_entries(offsets: Indices, states: Indices) -> tuple[Indices, Indices, Indices]:

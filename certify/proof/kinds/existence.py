@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify.model.arrays import Floats, Mask
+from certify._jit import inlined, kernel
+from certify.model.arrays import Floats, Indices, Mask
+from certify.model.wiring import Wiring
 from certify.proof.boxes.box_map import BoxMap
 from certify.proof.boxes.decay import NO_DECAY, Decay
 from certify.proof.boxes.equations import MessageEquations
 from certify.proof.certificate import Betas, InvalidCertificate, Witness, field
 from certify.proof.kinds import Fact, proves
-from certify.proof.numerics.interval import Ball, Interval
+from certify.proof.numerics.interval import Ball
 from certify.proof.numerics.krawczyk import holds_a_zero, holds_one_zero
+from certify.proof.numerics.rounding import down, up
 from certify.proof.reduce.folding import Folded, fold
 from certify.proof.reduce.two_core import Core
 from certify.proof.version1.settings import MAX_KRAWCZYK_SIZE
@@ -40,15 +43,22 @@ class Located(NamedTuple):
 
     def is_approached(self) -> bool:
         """Whether the vanishing slots die out beside the box, once they are below their weights."""
+        if not len(self.decay.slots):
+            return True
         beside = self.equations.on_all_slots(self.bounds).copy()
         beside[1, self.decay.slots] = self.decay.weights
         return self.decay.holds(self.bp, beside)
 
-    def entries(self) -> Interval:
-        """Bounds on the logarithms of the messages, with 0 for each reference state."""
-        entries = np.zeros((2, len(self.bp.is_slot)))
-        entries[:, self.bp.is_slot] = self.equations.on_all_slots(self.bounds)
-        return Interval(*entries)
+    @property
+    def framed(self) -> "Framed":
+        return Framed(self.bp.reference, self.equations.on_all_slots(self.bounds))
+
+
+class Framed(NamedTuple):
+    """Bounds on the log-ratios of all slots, and the states that those refer to."""
+
+    reference: Indices
+    bounds: Floats
 
 
 def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -> bool:
@@ -69,14 +79,38 @@ def holds_fixed_point(equations: MessageEquations, box: Floats, argument: int) -
     return False
 
 
-def are_disjoint(first: Located, second: Located) -> bool:
-    """Whether their zeros differ, or else some log-ratio against the first's references does."""
-    mine, theirs = first.entries(), second.entries()
-    if not np.array_equal(mine.high == -np.inf, theirs.high == -np.inf):
-        return True
-    is_slot, message_starts = first.bp.is_slot, first.bp.wiring.message_starts
-    rebased = theirs - theirs[np.repeat(np.flatnonzero(~is_slot), np.diff(message_starts))]
-    return bool(mine.is_apart_from(rebased)[is_slot & (mine.high > -np.inf)].any())
+def are_disjoint(wiring: Wiring, first: Framed, second: Framed) -> bool:
+    """Whether some message has other zeros in the two boxes, or a log-ratio that separates them."""
+    return _differ_somewhere(wiring.message_starts, wiring.edge_variable, first, second)
+
+
+@kernel
+def _differ_somewhere(
+    message_starts: Indices, edge_variable: Indices, first: Framed, second: Framed
+) -> bool:
+    for edge, variable in enumerate(edge_variable):
+        slot, r = message_starts[edge] - edge, first.reference[variable]
+        base_low, base_high = _entry(second, variable, slot, r)
+        for state in range(message_starts[edge + 1] - message_starts[edge]):
+            low, high = _entry(first, variable, slot, state)
+            other_low, other_high = _entry(second, variable, slot, state)
+            if (high == -np.inf) != (other_high == -np.inf):
+                return True
+            comparable = state != r and high > -np.inf and base_high > -np.inf
+            if comparable and (
+                high < down(other_low - base_high) or up(other_high - base_low) < low
+            ):
+                return True
+    return False
+
+
+@inlined
+def _entry(box: Framed, variable: int, first_slot: int, state: int) -> tuple[float, float]:
+    r = box.reference[variable]
+    if state == r:
+        return 0.0, 0.0
+    slot = first_slot + state - (state > r)
+    return box.bounds[0, slot], box.bounds[1, slot]
 
 
 def read_box(folded: Folded, witness: Witness, name: str) -> Located:
@@ -114,4 +148,7 @@ def check_fixed_point(core: Core, betas: Betas, witness: Witness) -> Mask:
 def check_multiple(core: Core, betas: Betas, witness: Witness) -> Mask:
     folded = fold(core, betas)
     first, second = (_proved_box(folded, witness, name) for name in ("first", "second"))
-    return np.full(core.component_count, core.component_count == 1 and are_disjoint(first, second))
+    return np.full(
+        core.component_count,
+        core.component_count == 1 and are_disjoint(folded.wiring, first.framed, second.framed),
+    )

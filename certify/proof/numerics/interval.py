@@ -1,5 +1,6 @@
 """Intervals of arrays, so that formulas read as formulas. Every operation rounds outwards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 from certify.model.arrays import Floats, Indices
 from certify.proof.numerics import rounding
 from certify.proof.numerics.rounding import Real, down, up
+
+_BLOCK = 2**13
 
 
 class Ball(NamedTuple):
@@ -72,11 +75,11 @@ class Interval:
 
     def __add__(self, other: "Real | Interval") -> "Interval":
         other = Interval.exactly(other)
-        return Interval(down(self.low + other.low), up(self.high + other.high))
+        return _outwards(self.low + other.low, self.high + other.high)
 
     def __sub__(self, other: "Real | Interval") -> "Interval":
         other = Interval.exactly(other)
-        return Interval(down(self.low - other.high), up(self.high - other.low))
+        return _outwards(self.low - other.high, self.high - other.low)
 
     def __rsub__(self, other: Real) -> "Interval":
         return Interval.exactly(other) - self
@@ -103,10 +106,14 @@ class Interval:
         return (self.high < other.low) | (other.high < self.low)
 
     def exp(self) -> "Interval":
-        return Interval(rounding.exp_down(self.low), rounding.exp_up(self.high))
+        return Interval(
+            _in_blocks(rounding.exp_down, self.low), _in_blocks(rounding.exp_up, self.high)
+        )
 
     def log(self) -> "Interval":
-        return Interval(rounding.log_down(self.low), rounding.log_up(self.high))
+        return Interval(
+            _in_blocks(rounding.log_down, self.low), _in_blocks(rounding.log_up, self.high)
+        )
 
     def tanh(self) -> "Interval":
         return Interval(rounding.tanh_down(self.low), rounding.tanh_up(self.high))
@@ -115,6 +122,20 @@ class Interval:
         """The sum in each of `count` groups."""
         low, high = (rounding.signed_sums_up(end, groups, count) for end in (-self.low, self.high))
         return Interval(-low, high)
+
+
+def _outwards(low: Real, high: Real) -> Interval:
+    return Interval(_in_blocks(down, low), _in_blocks(up, high))
+
+
+def _in_blocks(function: Callable[[Real], Real], values: Real) -> Real:
+    """The same as `function(values)`, but a long vector's temporaries stay in the cache."""
+    if getattr(values, "ndim", 0) != 1 or len(values) <= _BLOCK:
+        return function(values)
+    results = np.empty(len(values))
+    for first in range(0, len(values), _BLOCK):
+        results[first : first + _BLOCK] = function(values[first : first + _BLOCK])
+    return results
 
 
 def _hull(first: Real, second: Real, third: Real, fourth: Real) -> Interval:

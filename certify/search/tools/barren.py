@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from certify._jit import kernel, wide
+from certify._jit import inlined, kernel, wide
 from certify.model.arrays import Floats, Indices, Mask, indices
 from certify.model.wiring import Incidence, Layout, scope_of
 from certify.proof.boxes.gains import Gains
@@ -40,7 +40,9 @@ def worth_setting_aside(folded: Folded) -> Barren:
 
 def _candidates(folded: Folded, large: Mask) -> Iterator[tuple[Indices, Indices]]:
     wiring = folded.wiring
-    factors, axes = _peel(wiring.layout, wiring.incidence, folded.tables, folded.fields)
+    factors, axes = _peel(
+        wiring.layout, wiring.incidence, wiring.table_user, folded.tables, folded.fields
+    )
     if large[factors].any():
         yield factors, axes
         needed = _with_descendants(wiring.layout, factors, axes, large)
@@ -50,7 +52,7 @@ def _candidates(folded: Folded, large: Mask) -> Iterator[tuple[Indices, Indices]
 
 @kernel
 def _peel(
-    layout: Layout, incidence: Incidence, tables: Floats, fields: Floats
+    layout: Layout, incidence: Incidence, table_user: Indices, tables: Floats, fields: Floats
 ) -> tuple[Indices, Indices]:
     """Takes off factors whose rows have equal sums over a variable with no other factor left."""
     variable_starts, variable_edges, edge_factor = incidence
@@ -59,11 +61,13 @@ def _peel(
     factors, axes, taken = np.empty(count, np.int32), np.empty(count, np.int32), 0
     gone = np.zeros(count, np.bool_)
     # On loops every variable has two factors or more, so tables without a child come first.
-    candidates = [(factor, NO_CHILD) for factor in range(count)]
+    flat = np.zeros(len(layout.table_starts) - 1, np.bool_)
+    for table, user in enumerate(table_user):
+        flat[table] = _is_even(layout, tables, fields, wide(user), NO_CHILD)
+    candidates = [(factor, NO_CHILD) for factor in range(count) if flat[layout.table_of[factor]]]
     while candidates:
         factor, axis = candidates.pop()
-        least, most = row_sum_range(layout, tables, fields, factor, axis)
-        if gone[factor] or not most < _NEARLY_EQUAL * least:
+        if gone[factor] or not (axis == NO_CHILD or _is_even(layout, tables, fields, factor, axis)):
             continue
         factors[taken], axes[taken], gone[factor], taken = factor, axis, True, taken + 1
         for variable in scope_of(layout, factor):
@@ -74,6 +78,12 @@ def _peel(
                 if not gone[owner]:
                     candidates.append((owner, wide(edge) - layout.scope_starts[owner]))
     return factors[:taken], axes[:taken]
+
+
+@inlined
+def _is_even(layout: Layout, tables: Floats, fields: Floats, factor: int, axis: int) -> bool:
+    least, most = row_sum_range(layout, tables, fields, factor, axis)
+    return most < _NEARLY_EQUAL * least
 
 
 @kernel

@@ -54,7 +54,11 @@ class ExistenceProofs:
         return np.add.reduceat(np.abs(first - second), self._folded.wiring.state_starts[:-1]) / 2
 
     def _keep(self, box: Box) -> None:
-        apart = (old for old in self._proved if are_disjoint(old.located, box.located))
+        apart = (
+            old
+            for old in self._proved
+            if are_disjoint(self._folded.wiring, old.located.framed, box.located.framed)
+        )
         other = next(apart, None)
         self._disjoint = (box,) if other is None else (other, box)
         self._proved.append(box)

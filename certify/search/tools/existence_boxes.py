@@ -14,7 +14,7 @@ from certify.inference.propagation import drift_floor
 from certify.inference.ragged import shifted
 from certify.inference.sparse_systems import solve_by_elimination
 from certify.inference.tempered_graph import Problem
-from certify.model.arrays import Floats, indices, totals
+from certify.model.arrays import Floats, Indices, indices, totals
 from certify.proof.boxes.box_map import BoxMap, derivative_counts
 from certify.proof.boxes.decay import NO_DECAY, Decay
 from certify.proof.boxes.equations import MessageEquations
@@ -39,21 +39,26 @@ class Box:
     argument: Argument
 
     def witness(self, name: str) -> Witness:
-        bp, (lower, upper) = self.located.bp, self.located.bounds
-        arrays = {
-            "reference": bp.reference,
-            "logarithmic": indices([bp.logs]),
-            "lower": lower,
-            "upper": upper,
-            "argument": indices([self.argument]),
-        }
-        if len(self.located.decay.slots):
-            arrays |= self.located.decay.witness("zeros")
-        return {f"{name}.{key}": array for key, array in arrays.items()}
+        bp, (_, bounds, decay) = self.located.bp, self.located
+        zeros = decay.witness(f"{name}.zeros") if len(decay.slots) else {}
+        return {**box_witness(name, bp.reference, bp.logs, bounds, self.argument), **zeros}
 
     def beliefs(self, problem: Problem) -> Floats:
         """At the centre."""
         return np.exp(node_beliefs(problem, centre_of(self.located, drift_floor(problem))))
+
+
+def box_witness(
+    name: str, reference: Indices, logs: bool, bounds: Floats, argument: Argument
+) -> Witness:
+    arrays = {
+        "reference": reference,
+        "logarithmic": indices([logs]),
+        "lower": bounds[0],
+        "upper": bounds[1],
+        "argument": indices([argument]),
+    }
+    return {f"{name}.{key}": array for key, array in arrays.items()}
 
 
 # What a way of boxing gives: the bounds on the unknowns, and why they hold a fixed point.

@@ -6,6 +6,7 @@ from certify.inference.tempered_graph import Problem
 from certify.model.arrays import Floats, Indices, Mask, indices
 from certify.model.sealing import lazy
 from certify.proof.certificate import Betas
+from certify.proof.pairs.pair_box import is_in_range
 from certify.proof.reduce.barren import Barren
 from certify.proof.reduce.folding import Folded, fold
 from certify.proof.reduce.two_core import Core
@@ -14,6 +15,7 @@ from certify.search.tools.barren import worth_setting_aside
 from certify.search.tools.existence import ExistenceProofs
 from certify.search.tools.hunt import Hunt
 from certify.search.tools.narrowing import Narrowing
+from certify.search.tools.pair_narrowing import PairNarrowing
 from certify.search.tools.references import lasting, likeliest_states, midpoint, short_run
 from certify.search.tools.tightening import Tightening
 
@@ -36,6 +38,7 @@ class Workspace:
         self._selections: dict[bytes, Workspace] = {}
         self._first_messages: Floats | None = None
         self._narrowing: Narrowing | None = None
+        self._pair_narrowing: PairNarrowing | None = None
         self._tightening: Tightening | None = None
         self._existence: ExistenceProofs | None = None
 
@@ -60,6 +63,12 @@ class Workspace:
         if self._narrowing is None:
             self._narrowing = Narrowing(self.folded, self.problem, self._messages(deadline))
         return self._narrowing
+
+    def pair_narrowing(self, deadline: Deadline) -> PairNarrowing | None:
+        """The same for large graphs of pair factors, if their numbers are in its range."""
+        if self._pair_narrowing is None and is_in_range(self.folded):
+            self._pair_narrowing = PairNarrowing(self.folded, self.problem, deadline)
+        return self._pair_narrowing
 
     @lazy
     def barren(self) -> Barren:

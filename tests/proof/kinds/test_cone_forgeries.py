@@ -1,4 +1,4 @@
-"""Forged witnesses of `cones`, of `branching` and of limits with zeros."""
+"""Forged witnesses of `cones`, `branching` and `pairs`, and of limits with zeros."""
 
 from dataclasses import replace
 from unittest.mock import patch
@@ -60,7 +60,7 @@ def test_no_index_may_be_out_of_range(name, value):
 
 
 @pytest.mark.parametrize(
-    "name", ["cones", "cones-squared", "cones-barren", "branching-contracting"]
+    "name", ["cones", "cones-squared", "cones-barren", "branching-contracting", "pairs"]
 )
 @pytest.mark.parametrize(
     "change", [np.negative, np.zeros_like, lambda v: v * (1e9 ** np.eye(len(v))[0])]
@@ -83,10 +83,26 @@ def test_the_squarings_are_needed():
     assert_rejected(model, with_witness(certificate, {"squarings": np.int32([0])}), match="fails")
 
 
-@pytest.mark.parametrize("name", ["cones", "branching-contracting", "branching-isolated"])
+@pytest.mark.parametrize(
+    "name", ["cones", "branching-contracting", "branching-isolated", "pairs", "pairs-island"]
+)
 def test_a_proof_does_not_stretch_to_lower_temperatures(name):
     model, certificate = saved(name)
     assert_rejected(model, stretched(certificate, Betas(1.0, 4.0)))
+
+
+def test_the_rounds_of_pairs_are_needed():
+    model, certificate = saved("pairs")
+    none = {"rounds": np.int32([]), "senders": np.int32([])}
+    assert_rejected(model, with_witness(certificate, none), match="pairs proof fails")
+
+
+def test_the_island_is_needed_and_comes_once():
+    model, certificate = saved("pairs-island")
+    rounds = arrays_of(certificate)["rounds"]
+    assert_rejected(model, with_witness(certificate, {"rounds": rounds[rounds > 0]}), match="fails")
+    twice = np.append(rounds, np.int32(0))
+    assert_rejected(model, with_witness(certificate, {"rounds": twice}), match="only one round")
 
 
 def test_branching_does_not_prove_convergence():

@@ -48,6 +48,7 @@ class Method:
 
 
 _BARREN = Turn(15, share=0.4, scope=scopes.WITH_LARGE_TABLE, search=past_barren_factors)
+_PAIRS = Turn(16, work=30, share=0.8, scope=scopes.MANY_PAIRS, search=coarsely_on_pairs)
 
 # In `auto`, the dear methods come round several times with more work each, so none starves another.
 REGISTRY = (
@@ -107,14 +108,15 @@ REGISTRY = (
         "BP is a contraction on a set that holds every fixed point",
         alone=(
             _BARREN,
-            Turn(scope=scopes.MANY_PAIRS, search=on_pairs),
+            _PAIRS,
+            Turn(scope=scopes.MANY_LABELS, search=on_pairs),
             Turn(),
             Turn(scope=scopes.BEYOND_BOXES, search=on_cones),
         ),
         in_auto=(
             _BARREN,
-            Turn(16, work=30, share=0.8, scope=scopes.MANY_PAIRS, search=coarsely_on_pairs),
-            Turn(18, share=0.6, scope=scopes.MANY_PAIRS, search=on_pairs),
+            _PAIRS,
+            Turn(18, share=0.6, scope=scopes.MANY_LABELS, search=on_pairs),
             Turn(20, work=60, share=0.1, search=on_one_box),
             Turn(40, work=1000, share=0.1, search=on_one_box),
             Turn(60, share=0.6),
@@ -138,7 +140,7 @@ REGISTRY = (
         alone=(Turn(work=200, share=0.95),),
         in_auto=(
             Turn(17, work=4, share=0.6, scope=scopes.MANY_PAIRS, search=on_islands),
-            Turn(19, work=12, share=0.3, scope=scopes.MANY_PAIRS, search=on_islands),
+            Turn(19, work=12, share=0.3, scope=scopes.MANY_LABELS, search=on_islands),
             Turn(35, work=3, share=0.35),
             Turn(50, work=16, share=0.35),
             Turn(70, work=40, share=0.5),

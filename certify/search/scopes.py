@@ -11,6 +11,7 @@ from certify.search.tools.barren import LARGE_TABLE
 
 _MODEST_TABLE = 2**14
 _FEW_VARIABLES = 32
+_SPARSE = 32  # loop edges per variable
 # With the first, thousands of boxes are in reach. With the second, skipping updates pays.
 _LIGHT_SWEEP, _HEAVY_SWEEP = 20_000, 300_000
 
@@ -40,6 +41,15 @@ def _sweep_work(core: Core) -> Floats:
     return totals(read, core.edge_component, core.component_count)
 
 
+def _has_many_pairs(core: Core) -> Mask:
+    """Whether updates are dear enough to be worth skipping, and few enough at each variable."""
+    edges = np.bincount(core.edge_component)
+    variables = np.bincount(core.variable_component[core.degrees > 0])
+    return (
+        PAIRWISE.admits(core) & (_sweep_work(core) >= _HEAVY_SWEEP) & (edges <= _SPARSE * variables)
+    )
+
+
 def _is_beyond_boxes(core: Core) -> Mask:
     """On two states a cone is a box, and without zeros no state vanishes."""
     return ~(core.positive & core.everywhere(core.wiring.cardinalities[core.edge_variable] == 2))
@@ -67,7 +77,8 @@ HIGHER_ORDER = Scope(
 WITH_LARGE_TABLE = Scope(lambda core: ~_has_tables_within(core, LARGE_TABLE), "a large table")
 BEYOND_BOXES = Scope(_is_beyond_boxes, "zeros or more than two states")
 LIGHT = Scope(lambda core: _sweep_work(core) <= _LIGHT_SWEEP, "fewer table entries on its loops")
-MANY_PAIRS = Scope(
-    lambda core: PAIRWISE.admits(core) & (_sweep_work(core) >= _HEAVY_SWEEP),
-    "many pair factors without zeros on its loops",
+MANY_PAIRS = Scope(_has_many_pairs, "many pair factors, sparse and without zeros, on its loops")
+MANY_LABELS = Scope(
+    lambda core: _has_many_pairs(core) & _is_beyond_boxes(core),
+    f"{MANY_PAIRS.requirement}, and more than two states",
 )

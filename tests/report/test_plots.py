@@ -125,3 +125,8 @@ def test_bad_arguments(ax):
         plot.graph(certify.grid(2), ax, positions=[(0, 0)])
     with pytest.raises(certify.ModelError, match="two loops"):
         plot.figure_3("ladder", ax)
+
+
+def test_an_image_is_drawn_with_each_pixel_in_its_place():
+    places = variable_positions(certify.image_model(np.ones((30, 7, 2)), np.eye(2)).wiring)
+    assert places[[0, 6, 7, 209]].tolist() == [[0, 0], [6, 0], [0, -1], [6, -29]]

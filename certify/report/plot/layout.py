@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from certify.builders.lattices import lattice
 from certify.model.arrays import Floats
 from certify.model.wiring import Wiring
 
@@ -26,6 +27,8 @@ def variable_positions(wiring: Wiring) -> Floats:
     """Each component by itself, the largest first, in rows."""
     touches = incidence(wiring)
     neighbours = sparse.csr_array(touches.T @ touches)
+    if (pixels := _pixels(neighbours)) is not None:
+        return pixels
     component = csgraph.connected_components(neighbours, directed=False)[1]
     order = np.argsort(component, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(component[order])) + 1) if len(order) else []
@@ -40,6 +43,18 @@ def variable_positions(wiring: Wiring) -> Floats:
         positions[group] = piece * [1, -1] + [x, top]
         x, height = x + size[0], max(height, size[1])
     return positions
+
+
+def _pixels(neighbours: sparse.csr_array) -> Floats | None:
+    """The places in an image, if the graph is an open lattice that is numbered row by row."""
+    count, links = neighbours.shape[0], sparse.triu(neighbours, k=1)
+    width = int(links.col[links.row == 0].max(initial=0))
+    if width < 2 or count % width:
+        return None
+    if ((links > 0) != (sparse.triu(lattice(count // width, width)) > 0)).nnz:
+        return None
+    y, x = np.divmod(np.arange(count), width)
+    return np.column_stack([x, -y]).astype(np.float64)
 
 
 def factor_positions(wiring: Wiring, variables: Floats) -> Floats:

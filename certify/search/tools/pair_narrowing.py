@@ -6,7 +6,7 @@ from certify._jit import kernel
 from certify.inference.propagation import propagate
 from certify.inference.ragged import maxima
 from certify.inference.tempered_graph import Problem
-from certify.model.arrays import Floats, Indices, Mask, indices, totals
+from certify.model.arrays import Floats, Indices, Mask, indices
 from certify.proof.certificate import Witness
 from certify.proof.kinds.pairs import ISLAND
 from certify.proof.pairs.kernels import Pairs
@@ -48,9 +48,7 @@ class PairNarrowing:
                 if len(senders):
                     self._rounds.append(senders)
                     box.narrow(senders)
-                    due[senders] = 0
-                    due += totals(box.gained, box.wiring.edge_variable)
-                    box.gained[:] = 0
+                    _pass_on(box.pairs, senders, box.gained, due)
                     self.sweeps += len(senders) / len(due)
         return True
 
@@ -102,6 +100,17 @@ class PairNarrowing:
             "rounds": indices([len(senders) for senders in self._rounds]),
             **self._island,
         }
+
+
+@kernel
+def _pass_on(pairs: Pairs, senders: Indices, gained: Floats, due: Floats) -> None:
+    """The senders are no longer due, and their neighbours are by what the messages have gained."""
+    for variable in senders:
+        due[variable] = 0
+        for link in range(pairs.variable_starts[variable], pairs.variable_starts[variable + 1]):
+            edge = pairs.variable_edges[link] ^ 1
+            due[pairs.edge_variable[edge]] += gained[edge]
+            gained[edge] = 0
 
 
 @kernel

@@ -70,6 +70,10 @@ class Workspace:
             self._pair_narrowing = PairNarrowing(self.folded, self.problem, deadline)
         return self._pair_narrowing
 
+    @property
+    def has_pair_narrowing(self) -> bool:
+        return self._pair_narrowing is not None
+
     @lazy
     def barren(self) -> Barren:
         return worth_setting_aside(self.folded)

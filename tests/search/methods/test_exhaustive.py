@@ -23,7 +23,7 @@ def test_the_four_node_machine_has_one_fixed_point_where_bp_never_converges(stre
     ("size", "models", "boxes", "decided"), [(4, 200, 60_000, 198), (8, 20, 2000, 18)]
 )
 def test_auto_decides_most_of_the_random_ensemble(size, models, boxes, decided):
-    rng, work = np.random.default_rng(size), {"exhaustive": boxes}
+    rng, work = np.random.default_rng(size), {"exhaustive": boxes, "branching": 20}
     results = (untimed.check(ensemble(size, rng), work=work) for _ in range(models))
     verdicts = Counter(str(result.verdict) for result in results)
     assert verdicts["unique"] + verdicts["multiple"] >= decided

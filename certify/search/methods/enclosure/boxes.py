@@ -28,6 +28,9 @@ def on_boxes(task: Task) -> Attempt:
 
 
 def on_one_box(task: Task) -> Attempt:
+    # On two states this box is the quicker one, and has the tighter gains.
+    if task.workspace.has_pair_narrowing and not task.core.binary_pairwise.any():
+        return Attempt(reason="its box has been narrowed already", skipped=True)
     return _narrow(task, frames=1)
 
 

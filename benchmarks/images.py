@@ -25,8 +25,11 @@ MODELS = {
 
 def measured(name: str, build: Callable[[], certify.FactorGraph]) -> Row:
     model, verdicts = build(), []
-    # A random start, since a symmetric model would rest at once.
-    bp = best_of(lambda: certify.infer(model, "bp", max_sweeps=SWEEPS, tolerance=0, seed=0))
+    # From a uniform start a symmetric model rests at once. The difference leaves out the set-up.
+    run = partial(certify.infer, model, "bp", tolerance=0, seed=0)
+    bp = (
+        best_of(partial(run, max_sweeps=3 * SWEEPS)) - best_of(partial(run, max_sweeps=SWEEPS))
+    ) / 2
     ours = best_of(lambda: verdicts.append(certify.check(model).verdict), 2)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     note = f"{verdicts[-1]}; {ours / bp:.0f} times {SWEEPS} sweeps of {bp:.2g} s; {peak:.2f} GB"

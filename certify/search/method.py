@@ -152,7 +152,7 @@ REGISTRY = (
         exhaustive,
         "every place where a fixed point could lie was searched",
         finds_several=True,
-        in_auto=(Turn(90, share=0.7, scope=scopes.LIGHT),),
+        in_auto=(Turn(90, share=0.9, scope=scopes.LIGHT),),
         # An interval that needs many boxes is better halved.
         on_intervals=Turn(30, work=10_000, scope=scopes.FEW),
     ),
